@@ -1,0 +1,25 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { version } from '../../package.json';
+import { adviceOf } from '../errors/sluice-error';
+import { addCallCommand } from './call';
+import { addCheckCommand } from './check';
+import { addServeCommand } from './serve';
+
+/** 1 means a refusal or a failed call. 2 means that the command itself could not be carried out. */
+const USAGE_ERROR = 2;
+
+const program = new Command('sluice').description('Guarded database access for agents.').version(version).exitOverride();
+for (const add of [addServeCommand, addCallCommand, addCheckCommand]) add(program);
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on('error', () => {});
+
+program
+  .parseAsync()
+  .catch((error) => {
+    if (!(error instanceof CommanderError)) console.error(`sluice: ${adviceOf(error)}`);
+    process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : USAGE_ERROR;
+  })
+  // A connection attempt that nobody waits for any more must not keep the process alive.
+  .finally(() => process.stdout.write('', () => process.exit()));

@@ -1,0 +1,137 @@
+import type { SluiceError } from '../../errors/sluice-error';
+import { mysqlDialect } from '../../sql/mysql/dialect';
+import type { Sql } from '../../sql/template';
+import type { Endpoint } from '../endpoint';
+import { toRecords, type RowSet } from '../rows';
+import { normaliseVersion, type Server, type Session, type Step } from '../session';
+import { connectionLost, type Channel } from '../wire/channel';
+import { WHOLE } from '../wire/exchange';
+import { commandsFor } from './binding';
+import { mysqlCatalog } from './catalog';
+import { statementError } from './errors';
+import { QUIT, sendCommands, type Command } from './exchange';
+import { vetFunctions } from './function-gate';
+import { firstRow, openChannel } from './link';
+
+const SAFEGUARDS = [
+  // GROUP_CONCAT cuts its value at 1 KiB by default, and says so only in a warning.
+  'SET NAMES utf8mb4, autocommit = 1, group_concat_max_len = 33554432, wait_timeout = 28800',
+  // START TRANSACTION READ ONLY would still let DROP and TRUNCATE through.
+  'SET SESSION TRANSACTION READ ONLY',
+];
+
+/** Tells one server from another behind a shared address. */
+const INSTANCE = "CONCAT_WS(' ', @@hostname, @@port, @@server_id)";
+const KILL_TIMEOUT_MS = 3000;
+
+interface Identity {
+  sql_mode: string | null;
+  account: string;
+  db: string | null;
+  thread: number;
+  instance: string;
+  read_only: number | string;
+}
+
+export class MysqlSession implements Session {
+  /** The limits in force on the server. They travel only when they change. */
+  private appliedLimits: string | undefined;
+  /** A stored function can change the session, so the safeguards are sent again after one. */
+  private tainted = false;
+  private closing: Promise<void> | undefined;
+
+  private constructor(
+    readonly server: Server,
+    private readonly channel: Channel,
+    private readonly endpoint: Endpoint,
+    private readonly identity: Identity,
+  ) {}
+
+  static async open(channel: Channel, endpoint: Endpoint, engine: 'mysql' | 'mariadb', version: string): Promise<MysqlSession> {
+    const identity = await firstRow<Identity>(
+      channel,
+      ...SAFEGUARDS,
+      `SELECT @@sql_mode AS sql_mode, CURRENT_USER() AS account, DATABASE() AS db, CONNECTION_ID() AS thread,
+        ${INSTANCE} AS instance, @@global.read_only AS read_only`,
+    );
+    const server: Server = {
+      engine,
+      product: engine === 'mysql' ? 'MySQL' : 'MariaDB',
+      version: normaliseVersion(version),
+      deploymentMode: /^(0|OFF)$/.test(String(identity.read_only)) ? 'primary' : 'replica',
+      user: identity.account,
+      database: identity.db ?? undefined,
+      dialect: mysqlDialect(engine, identity.sql_mode ?? ''),
+      catalog: mysqlCatalog,
+    };
+    return new MysqlSession(server, channel, endpoint, identity);
+  }
+
+  get usable(): boolean {
+    return this.channel.usable;
+  }
+
+  async run(steps: readonly Step[], timeoutMs: number): Promise<RowSet[]> {
+    const select = async <Row>(template: Sql) =>
+      toRecords<Row>((await this.send([{ statement: this.server.dialect.build(template), limits: WHOLE }], timeoutMs))[0]!);
+    const calling = steps.filter((step) => step.statement.calls.length > 0);
+    for (const { statement } of calling) await vetFunctions(statement, select);
+    try {
+      return await this.send(steps, timeoutMs);
+    } finally {
+      this.tainted ||= calling.length > 0;
+    }
+  }
+
+  close(reason?: SluiceError): Promise<void> {
+    return (this.closing ??= this.stop(reason));
+  }
+
+  private async send(steps: readonly Step[], timeoutMs: number): Promise<RowSet[]> {
+    const commands: (Command & { step?: Step })[] = [];
+    if (this.tainted) commands.push(...SAFEGUARDS.map((text) => ({ text })));
+    for (const step of steps) {
+      const text = this.limitsFor(step, timeoutMs);
+      if (this.tainted || text !== this.appliedLimits) commands.push({ text });
+      this.appliedLimits = text;
+      commands.push(...commandsFor(step).map((command) => ({ ...command, step })));
+    }
+    this.tainted = false;
+    const { failure, spoiled, results } = await sendCommands(this.channel, commands);
+    if (!failure || !spoiled) return results;
+    const { step } = commands[failure.index]!;
+    if (!step) this.channel.retire();
+    throw statementError(failure, step?.statement);
+  }
+
+  private limitsFor({ statement, limits }: Step, timeoutMs: number): string {
+    // Under EXPLAIN the setting would change the plan that is shown.
+    const rows = statement.kind === 'explain' || limits.maxRows === Infinity ? '18446744073709551615' : limits.maxRows + 1;
+    const time =
+      this.server.engine === 'mariadb'
+        ? `max_statement_time = ${timeoutMs / 1000}`
+        : `max_execution_time = ${Math.ceil(timeoutMs)}`;
+    return `SET SESSION sql_select_limit = ${rows}, ${time}`;
+  }
+
+  private async stop(reason: SluiceError | undefined): Promise<void> {
+    this.channel.retire(reason ?? connectionLost('it was closed'));
+    // Closing the socket alone leaves the statement running until it next writes.
+    if (this.channel.busy && this.channel.open) await this.kill().catch(() => {});
+    this.channel.destroy(QUIT);
+  }
+
+  /** While our socket is open, on the same instance, the thread id can only be ours. */
+  private async kill(): Promise<void> {
+    const killer = await openChannel(this.endpoint);
+    const deadline = setTimeout(() => killer.destroy(QUIT), KILL_TIMEOUT_MS);
+    try {
+      const { instance } = await firstRow<Identity>(killer, `SELECT ${INSTANCE} AS instance`);
+      if (instance === this.identity.instance && this.channel.open)
+        await firstRow(killer, `KILL ${Number(this.identity.thread)}`);
+    } finally {
+      clearTimeout(deadline);
+      killer.destroy(QUIT);
+    }
+  }
+}

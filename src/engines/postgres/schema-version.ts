@@ -1,0 +1,25 @@
+import { identifier, joined, sql } from '../../sql/template';
+import type { Reader, SchemaVersion } from '../catalog';
+
+/** A change to a row of these gives it a new `xmin`, and a removal changes the count. */
+const CATALOGS = [
+  ...['pg_class', 'pg_attribute', 'pg_description', 'pg_namespace', 'pg_constraint'],
+  ...['pg_enum', 'pg_rewrite', 'pg_index', 'pg_auth_members', 'pg_proc'],
+];
+
+export async function schemaVersion(reader: Reader, major: number, previous?: SchemaVersion): Promise<SchemaVersion> {
+  const snapshot = major >= 13 ? sql`pg_current_snapshot()::text` : sql`txid_current_snapshot()::text`;
+  // An unchanged snapshot means that nothing has committed at all. The start time tells a restored server from the old one.
+  const shortcut = sql`${snapshot} || pg_postmaster_start_time()`;
+  if (previous?.shortcut) {
+    const [now] = await reader.select<{ shortcut: string }>(sql`SELECT ${shortcut} AS shortcut`);
+    if (now!.shortcut === previous.shortcut) return previous;
+  }
+  const sums = CATALOGS.map(
+    (name) => sql`(SELECT count(*) || ':' || coalesce(sum(xmin::text::bigint), 0) FROM ${identifier('pg_catalog', name)})`,
+  );
+  const [version] = await reader.select<SchemaVersion>(
+    sql`SELECT ${shortcut} AS shortcut, concat_ws(' ', ${joined(sums)}) AS fingerprint`,
+  );
+  return version!;
+}

@@ -1,0 +1,45 @@
+export type Cell = string | number | boolean | null;
+
+export interface Column {
+  name: string;
+  type: string;
+}
+
+export type TruncationReason = 'row_limit' | 'byte_limit' | 'cell_limit';
+
+/** A cell of which only the start was kept. */
+export interface CutCell {
+  row: number;
+  column: number;
+  /** The size of the whole value. */
+  bytes: number;
+}
+
+export interface RowSet {
+  columns: Column[];
+  rows: Cell[][];
+  /** The limit that kept further rows out. */
+  stoppedBy?: 'row_limit' | 'byte_limit';
+  cutCells: CutCell[];
+  /** About how many bytes the rows hold. */
+  bytes: number;
+  /** Where the server says that each column comes from, as table id and column number. Only PostgreSQL's word is good. */
+  origins?: ({ table: number; column: number } | undefined)[];
+  serverWarnings?: number;
+}
+
+export interface RowLimits {
+  readonly maxRows: number;
+  readonly maxBytes: number;
+  readonly maxCellBytes: number;
+}
+
+/** Integers beyond 2^53 stay text, with every digit. */
+export function exactInteger(text: string): number | string {
+  const value = Number(text);
+  return Number.isSafeInteger(value) ? value : text;
+}
+
+export function toRecords<Row>({ columns, rows }: RowSet): Row[] {
+  return rows.map((row) => Object.fromEntries(columns.map(({ name }, index) => [name, row[index]])) as Row);
+}

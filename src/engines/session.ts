@@ -1,0 +1,45 @@
+import type { SluiceError } from '../errors/sluice-error';
+import type { CheckedStatement, Dialect } from '../sql/statement';
+import type { Catalog } from './catalog';
+import type { RowLimits, RowSet } from './rows';
+
+export type EngineName = 'postgres' | 'cloudberry' | 'mysql' | 'mariadb' | 'doris' | 'redis';
+
+export const POSTGRES_FAMILY: readonly EngineName[] = ['postgres', 'cloudberry'];
+export const MYSQL_FAMILY: readonly EngineName[] = ['mysql', 'mariadb'];
+export const SQL_ENGINES: readonly EngineName[] = [...POSTGRES_FAMILY, ...MYSQL_FAMILY, 'doris'];
+
+/** What a server said of itself when the session opened, and the rules that follow from it. */
+export interface Server {
+  readonly engine: EngineName;
+  /** The product's own name, such as "PostgreSQL". */
+  readonly product: string;
+  /** `X.Y.Z`, or nothing when the server's text cannot be read. */
+  readonly version: string | undefined;
+  readonly deploymentMode: string;
+  readonly user: string;
+  readonly database: string | undefined;
+  readonly dialect: Dialect;
+  readonly catalog: Catalog;
+}
+
+export interface Step {
+  readonly statement: CheckedStatement;
+  readonly limits: RowLimits;
+}
+
+/** One connection to a server, used by one call at a time. */
+export interface Session {
+  readonly server: Server;
+  /** False once the session may not run anything more. */
+  readonly usable: boolean;
+  /** Runs the steps read-only, in order and in one round trip. The server enforces the time limit. */
+  run(steps: readonly Step[], timeoutMs: number): Promise<RowSet[]>;
+  /** Ends the session and whatever it runs on the server. A run in progress fails with `reason`. Never rejects. */
+  close(reason?: SluiceError): Promise<void>;
+}
+
+export function normaliseVersion(text: string): string | undefined {
+  const [, major, minor = 0, patch = 0] = /(\d+)(?:\.(\d+))?(?:\.(\d+))?/.exec(text) ?? [];
+  return major && `${Number(major)}.${Number(minor)}.${Number(patch)}`;
+}

@@ -1,0 +1,106 @@
+import type { Cell, Column, RowLimits, RowSet } from '../rows';
+import type { CellReader } from './cell-readers';
+import type { PartSink } from './frame-reader';
+
+/** How a protocol lays out a row: a few bytes to skip, then each cell after a prefix that gives its length. */
+export interface RowFormat {
+  readonly leadBytes: number;
+  prefixBytes(firstByte: number): number;
+  /** Negative for NULL. */
+  cellBytes(buffer: Buffer, prefixStart: number): number;
+}
+
+/** No number, date or boolean is this long, so only text and binary values are ever cut. */
+const NEVER_CUT_BYTES = 96;
+
+/** Builds one result under its limits, cutting cells as they arrive. */
+export class RowCollector {
+  readonly result: RowSet = { columns: [], rows: [], cutCells: [], bytes: 0 };
+  private readers: readonly CellReader[] = [];
+
+  constructor(
+    private readonly format: RowFormat,
+    private readonly limits: RowLimits,
+  ) {}
+
+  get full(): boolean {
+    return this.result.stoppedBy !== undefined;
+  }
+
+  describe(columns: Column[], readers: readonly CellReader[]): void {
+    this.result.columns = columns;
+    this.readers = readers;
+  }
+
+  row(buffer: Buffer, start: number): void {
+    if (!this.admitsRow()) return;
+    const { format, readers } = this;
+    const row = new Array<Cell>(readers.length);
+    let at = start + format.leadBytes;
+    for (let column = 0; column < readers.length; column++) {
+      const bytes = format.cellBytes(buffer, at);
+      at += format.prefixBytes(buffer[at]!);
+      row[column] = bytes < 0 ? null : this.cell(column, buffer, at, bytes);
+      if (bytes > 0) at += bytes;
+    }
+    this.finishRow(row);
+  }
+
+  /** A row that arrives in parts. It is complete as soon as the kept start of its last cell is there. */
+  largeRow(): PartSink {
+    const row: Cell[] = [];
+    let open = this.admitsRow();
+    let skip = this.format.leadBytes;
+    let held = Buffer.alloc(0);
+    const write = (part: Buffer) => {
+      if (!open) return;
+      held = Buffer.concat([held, part.subarray(skip)]);
+      skip = Math.max(0, skip - part.length);
+      while (open && held.length > 0) {
+        const start = this.format.prefixBytes(held[0]!);
+        if (held.length < start) return;
+        const bytes = this.format.cellBytes(held, 0);
+        if (held.length < start + Math.min(bytes, this.room() + 1)) return;
+        row.push(bytes < 0 ? null : this.cell(row.length, held, start, bytes));
+        const end = start + Math.max(bytes, 0);
+        skip = Math.max(0, end - held.length);
+        held = held.subarray(end);
+        open = row.length < this.readers.length;
+        if (!open) this.finishRow(row);
+      }
+    };
+    return { write, end() {} };
+  }
+
+  private admitsRow(): boolean {
+    const { result, limits } = this;
+    if (result.rows.length >= limits.maxRows) result.stoppedBy ??= 'row_limit';
+    else if (result.bytes >= limits.maxBytes) result.stoppedBy ??= 'byte_limit';
+    return !this.full;
+  }
+
+  private room(): number {
+    return Math.max(NEVER_CUT_BYTES, Math.min(this.limits.maxCellBytes, this.limits.maxBytes - this.result.bytes));
+  }
+
+  private cell(column: number, buffer: Buffer, start: number, bytes: number): Cell {
+    let kept = bytes;
+    if (bytes > NEVER_CUT_BYTES && bytes > this.room()) {
+      this.result.cutCells.push({ row: this.result.rows.length, column, bytes });
+      kept = this.room();
+      // A cut must not fall inside a UTF-8 sequence.
+      for (let steps = 0; steps < 3 && (buffer[start + kept]! & 0xc0) === 0x80; steps++) kept--;
+    }
+    this.result.bytes += kept;
+    return this.readers[column]!(buffer, start, start + kept);
+  }
+
+  /** A row that passes the byte limit is dropped, unless it is the first: its cut cells say more than no row does. */
+  private finishRow(row: Cell[]): void {
+    const { result } = this;
+    result.bytes += row.length;
+    if (result.bytes <= this.limits.maxBytes || result.rows.length === 0) return void result.rows.push(row);
+    result.stoppedBy = 'byte_limit';
+    result.cutCells = result.cutCells.filter((cut) => cut.row < result.rows.length);
+  }
+}

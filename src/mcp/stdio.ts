@@ -1,0 +1,16 @@
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import type { Caller } from '../runtime/caller';
+import type { Runtime } from '../runtime/runtime';
+import { createServer } from './server';
+
+/** Serves one client until it closes our input, or `stop` fires. */
+export async function serveOverStdio(runtime: Runtime, caller: Caller, stop: AbortSignal): Promise<void> {
+  const handle = serveStdio(() => createServer(runtime, caller), {
+    onerror: (error) => console.error(`sluice: ${error.message}`),
+  });
+  await new Promise((resolve) => {
+    process.stdin.once('end', resolve).once('close', resolve);
+    stop.addEventListener('abort', resolve);
+  });
+  await handle.close();
+}

@@ -1,0 +1,16 @@
+/** Who makes a call, and how the answer will be shown. */
+export interface Caller {
+  /** Where the call came in, for the audit log: `editor`, `chat`, `stdio`, `cli` and so on. */
+  readonly surface: string;
+  readonly identity: string;
+  /** A connection's `access` governs agents. The person, in the editor, can always read. */
+  readonly actor: 'agent' | 'person';
+  readonly output: 'text' | 'json';
+  readonly signal?: AbortSignal;
+  /** Used when the call names no connection. */
+  readonly defaultConnection?: string;
+  /** Longer answers are kept and served in pages of this many characters. */
+  readonly pageChars?: number;
+  /** Lets a surface refuse a call after it has been audited, by throwing. */
+  readonly admit?: () => void;
+}

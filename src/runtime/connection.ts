@@ -1,0 +1,136 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Scope } from '../engines/catalog';
+import { openSession } from '../engines/open-session';
+import type { Server, Session } from '../engines/session';
+import { BACKEND_UNAVAILABLE, OBJECT_NOT_FOUND, PERMISSION_DENIED, TIMEOUT } from '../errors/reasons/calls';
+import { CONNECTION_UNREACHABLE } from '../errors/reasons/connections';
+import { hasReason, SluiceError } from '../errors/sluice-error';
+import { cancelled, unlessCancelled } from './cancellation';
+import { Snapshot } from './capabilities/snapshot';
+import { findPassword, type StoredPasswords } from './connections/password';
+import type { ConnectionSettings } from './connections/settings';
+import { parseUrl } from './connections/url';
+import { Pool } from './pool';
+import { SchemaCache } from './schema/schema-cache';
+
+export interface Surroundings {
+  readonly home: string;
+  readonly storedPasswords?: StoredPasswords;
+}
+
+export interface SessionRequest {
+  readonly scope: Scope;
+  readonly timeoutMs: number;
+  readonly signal?: AbortSignal;
+}
+
+/** The server should end a statement itself. This much later we do, for a server that cannot or a network gone silent. */
+const TIMEOUT_GRACE_MS = 400;
+/** How long a server that was there a moment ago gets to come back. */
+const RESTART_WAIT_MS = 3000;
+
+/** One named connection: a route to a server as one account, with everything that is learnt along that route. */
+export class Connection {
+  readonly snapshot = new Snapshot();
+  readonly schemas = new SchemaCache();
+  /** The passwords used so far, to be kept out of every message. */
+  readonly secrets = new Set<string>();
+  private readonly pool: Pool;
+  private known: Server | undefined;
+  private identifying: Promise<Server> | undefined;
+  private lastAnswerAt = -Infinity;
+
+  constructor(
+    readonly name: string,
+    public settings: ConnectionSettings,
+    private readonly surroundings: Surroundings,
+  ) {
+    // Each session of the sample is a whole server.
+    const size = () => (/^sample:/i.test(this.settings.url) ? 1 : this.settings.limits.poolSize);
+    this.pool = new Pool(size, (database) => this.open(database));
+  }
+
+  /** What the server was when a session last opened, if one ever has. */
+  get knownServer(): Server | undefined {
+    return this.known;
+  }
+
+  server(signal?: AbortSignal): Server | Promise<Server> {
+    if (this.known) return this.known;
+    this.identifying ??= this.withSession({ scope: {}, timeoutMs: 10_000 }, async (session) => session.server).finally(
+      () => (this.identifying = undefined),
+    );
+    return unlessCancelled(this.identifying, signal);
+  }
+
+  /** For reads, which can safely run twice: a session lost on the way costs no failure. */
+  async read<T>(request: SessionRequest, work: (session: Session) => Promise<T>): Promise<T> {
+    try {
+      return await this.withSession(request, work);
+    } catch (error) {
+      if (!hasReason(error, BACKEND_UNAVAILABLE)) throw error;
+      this.pool.dropIdle();
+      return this.withSession(request, work);
+    }
+  }
+
+  /** Lends a session to `work`, and ends it if the caller cancels or the time runs out. */
+  async withSession<T>({ scope, timeoutMs, signal }: SessionRequest, work: (session: Session) => Promise<T>): Promise<T> {
+    if (signal?.aborted) throw cancelled();
+    const key = scope.database === undefined || scope.database === this.known?.database ? '' : scope.database;
+    const { session, release } = await this.pool.acquire(key, timeoutMs, signal);
+    const abort = () => void session.close(cancelled());
+    const watchdog = setTimeout(
+      () => void session.close(new SluiceError(TIMEOUT, 'No answer came.')),
+      timeoutMs + TIMEOUT_GRACE_MS,
+    );
+    signal?.addEventListener('abort', abort);
+    try {
+      if (signal?.aborted) throw cancelled();
+      const result = await work(session);
+      this.lastAnswerAt = performance.now();
+      return result;
+    } catch (error) {
+      if (!hasReason(error, TIMEOUT)) throw error;
+      if (!session.usable) this.pool.dropIdle();
+      const hint = 'Narrow the query, check its plan with explain_query, or raise timeout_ms.';
+      throw new SluiceError(TIMEOUT, `The time limit of ${timeoutMs} ms ended the statement.`, { hint });
+    } finally {
+      clearTimeout(watchdog);
+      signal?.removeEventListener('abort', abort);
+      release();
+    }
+  }
+
+  close(): Promise<void> {
+    return this.pool.close();
+  }
+
+  private async open(database: string): Promise<Session> {
+    const endpoint = parseUrl(this.settings.url);
+    const password = await findPassword(endpoint, this.settings, this.surroundings.storedPasswords);
+    // Hiding a very short password, or one that equals the user's name, would only point at it.
+    if (password && password.length > 3 && password !== endpoint.user && password !== endpoint.database)
+      this.secrets.add(password);
+    const restarting = performance.now() - this.lastAnswerAt < 60_000;
+    for (const deadline = performance.now() + (restarting ? RESTART_WAIT_MS : 0); ; await sleep(100)) {
+      try {
+        const session = await openSession(
+          { ...endpoint, password, database: database || endpoint.database },
+          this.surroundings.home,
+        );
+        if (!database) this.known = session.server;
+        return session;
+      } catch (error) {
+        if (!hasReason(error, CONNECTION_UNREACHABLE)) throw error;
+        if (database && error.details.cause === 'database') {
+          const reason = /denied/.test(error.message) ? PERMISSION_DENIED : OBJECT_NOT_FOUND;
+          throw new SluiceError(reason, error.message, { hint: 'db_catalog.list_databases names the databases.' });
+        }
+        if (error.details.transient && performance.now() < deadline) continue;
+        this.lastAnswerAt = -Infinity;
+        throw error;
+      }
+    }
+  }
+}

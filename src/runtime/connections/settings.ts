@@ -1,0 +1,56 @@
+import * as z from 'zod';
+
+export const ACCESS_LEVELS = ['none', 'read', 'write'] as const;
+export type Access = (typeof ACCESS_LEVELS)[number];
+
+const MIB = 1024 * 1024;
+const limit = (fallback: number, most: number, meaning: string) => z.int().min(1).max(most).default(fallback).describe(meaning);
+
+const limitsSchema = z.strictObject({
+  defaultRows: limit(100, 100_000, 'Rows returned when a call gives no max_rows.'),
+  maxRows: limit(10_000, 100_000, 'The most that a call may ask for.'),
+  maxBytes: limit(MIB, 16 * MIB, 'The size of one result.'),
+  maxCellChars: limit(2000, MIB, 'Characters of one cell in a text answer.'),
+  defaultTimeoutMs: limit(30_000, 300_000, 'The time limit when a call gives no timeout_ms.'),
+  maxTimeoutMs: limit(300_000, 300_000, 'The longest time that a call may ask for.'),
+  poolSize: limit(10, 100, 'Open connections to the server.'),
+});
+
+export const connectionSchema = z.strictObject({
+  url: z.string().trim().min(1).describe('Such as postgres://reader@db.example.com/shop. Any part may be ${env:NAME}.'),
+  access: z
+    .preprocess((value) => (typeof value === 'string' ? value.trim().toLowerCase() : value), z.enum(ACCESS_LEVELS))
+    .default('none')
+    .describe('What agents may do.'),
+  passwordCommand: z
+    .union([z.string().min(1), z.array(z.string()).min(1)])
+    .optional()
+    .describe('Prints the password. A string runs in the shell; an array is a program and its arguments.'),
+  allowFunctions: z
+    .array(z.string().trim())
+    .default([])
+    .describe('Functions that may run although Sluice cannot vouch for them.'),
+  limits: limitsSchema.prefault({}),
+});
+
+export const FILE_VERSION = 1;
+
+export const connectionsFileSchema = z.strictObject({
+  $schema: z.string().optional(),
+  version: z.literal(FILE_VERSION).optional(),
+  connections: z.record(z.string().min(1), connectionSchema).default({}),
+});
+
+export type ConnectionSettings = z.output<typeof connectionSchema>;
+export type ConnectionEntry = z.input<typeof connectionSchema>;
+export type Limits = ConnectionSettings['limits'];
+
+/** Where a runtime's connections come from. It is asked on every call. */
+export interface ConnectionSource {
+  current(): ReadonlyMap<string, ConnectionSettings>;
+}
+
+export function fixedConnections(entries: Record<string, ConnectionEntry>): ConnectionSource {
+  const connections = new Map(Object.entries(entries).map(([name, entry]) => [name, connectionSchema.parse(entry)]));
+  return { current: () => connections };
+}

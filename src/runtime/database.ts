@@ -1,0 +1,122 @@
+import { INTERNAL_CATALOG, type Reader, type Scope } from '../engines/catalog';
+import { toRecords, type RowSet } from '../engines/rows';
+import type { Server, Step } from '../engines/session';
+import { WHOLE } from '../engines/wire/exchange';
+import { ARGUMENT_INVALID, EXECUTION_FAILED, OBJECT_NOT_FOUND } from '../errors/reasons/calls';
+import { SluiceError } from '../errors/sluice-error';
+import type { CheckedStatement, Parameters } from '../sql/statement';
+import type { Sql } from '../sql/template';
+import type { Caller } from './caller';
+import { unlessCancelled } from './cancellation';
+import type { Connection } from './connection';
+import { bound, rowLimitsFor, timeoutFor } from './limits';
+import { withNearestNames } from './schema/nearest-names';
+import type { SchemaIndex } from './schema/schema-index';
+
+export interface QueryRequest extends Scope {
+  readonly sql: string;
+  readonly parameters?: Parameters;
+  readonly max_rows?: number;
+  readonly timeout_ms?: number;
+}
+
+/** One call's access to a connection. Every statement that reaches a server passes through here. */
+export class Database {
+  constructor(
+    readonly connection: Connection,
+    readonly server: Server,
+    readonly caller: Caller,
+  ) {}
+
+  /** A caller's read: judged, run under its limits, and bounded. */
+  async query(request: QueryRequest): Promise<RowSet> {
+    const settings = this.connection.settings.limits;
+    const limits = rowLimitsFor(settings, this.caller.output, request.max_rows);
+    // One row more than is wanted shows whether the limit cut anything.
+    const result = await this.runCallerSql(request, (server) => ({
+      statement: this.check(request, server, limits.maxRows + 1),
+      limits,
+    }));
+    return bound(result, settings, this.caller.output);
+  }
+
+  /** Runs what `derive` makes of a caller's checked statement, such as its EXPLAIN. The answer is whole, or an error. */
+  async derived(request: QueryRequest, derive: (statement: CheckedStatement) => CheckedStatement): Promise<RowSet> {
+    return whole(
+      await this.runCallerSql(request, (server) => ({ statement: derive(this.check(request, server)), limits: WHOLE })),
+    );
+  }
+
+  /** For our own statements. `scope` may be a child's arguments as they are. */
+  reader({ catalog, database, schema }: Scope = {}, timeoutMs?: number): Reader {
+    const scope = this.admitScope({ catalog, database, schema });
+    const selectAll = async (...templates: Sql[]) => {
+      const results = await this.run(scope, timeoutMs, (server) => templates.map((template) => ownStep(server, template)));
+      return results.map((result) => toRecords(whole(result)));
+    };
+    return {
+      server: this.server,
+      scope,
+      select: async <Row>(template: Sql) => (await selectAll(template))[0] as Row[],
+      selectAll: selectAll as Reader['selectAll'],
+    };
+  }
+
+  /** The scope's tables as they are now, searchable. */
+  schemaIndex(scope: Scope): Promise<SchemaIndex> {
+    return unlessCancelled(this.connection.schemas.current(this.shared().reader(scope)), this.caller.signal);
+  }
+
+  /** For work that other callers will share, which this caller's cancelling must not end. */
+  shared(): Database {
+    return new Database(this.connection, this.server, { ...this.caller, signal: undefined });
+  }
+
+  /** The steps are made for the very session that runs them, so a verdict always fits that server and its `sql_mode`. */
+  run(scope: Scope, timeoutMs: number | undefined, stepsFor: (server: Server) => Step[]): Promise<RowSet[]> {
+    const request = { scope, timeoutMs: timeoutFor(this.connection.settings.limits, timeoutMs), signal: this.caller.signal };
+    return this.connection.read(request, (session) => session.run(stepsFor(session.server), request.timeoutMs));
+  }
+
+  check({ sql, parameters, database }: QueryRequest, server = this.server, rowLimit?: number): CheckedStatement {
+    const { allowFunctions } = this.connection.settings;
+    return server.dialect.check(sql, { parameters, rowLimit, allowFunctions, database: database ?? server.database });
+  }
+
+  private async runCallerSql(request: QueryRequest, stepFor: (server: Server) => Step): Promise<RowSet> {
+    const scope = this.admitScope(request);
+    try {
+      const results = await this.run(scope, request.timeout_ms, (server) =>
+        scope.schema === undefined
+          ? [stepFor(server)]
+          : [ownStep(server, server.catalog.enterSchema!(scope.schema)), stepFor(server)],
+      );
+      return results.at(-1)!;
+    } catch (error) {
+      throw await withNearestNames(error, this.reader(scope), request.sql);
+    }
+  }
+
+  private admitScope(scope: Scope): Scope {
+    const { engine, product, catalog } = this.server;
+    if (scope.schema !== undefined && !catalog.schemas) {
+      throw new SluiceError(ARGUMENT_INVALID, `${product} has no schemas.`, { hint: 'Pass database instead.' });
+    }
+    if (engine !== 'doris' && (scope.catalog ?? INTERNAL_CATALOG) !== INTERNAL_CATALOG) {
+      throw new SluiceError(OBJECT_NOT_FOUND, `${product} has only the catalog "${INTERNAL_CATALOG}".`, {
+        hint: 'Leave catalog out.',
+      });
+    }
+    return scope;
+  }
+}
+
+function ownStep(server: Server, template: Sql): Step {
+  return { statement: server.dialect.build(template), limits: WHOLE };
+}
+
+function whole(result: RowSet): RowSet {
+  if (result.stoppedBy || result.cutCells.length > 0)
+    throw new SluiceError(EXECUTION_FAILED, 'The answer is larger than 256 MiB.');
+  return result;
+}

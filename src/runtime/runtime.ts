@@ -1,0 +1,82 @@
+import { CONNECTION_NOT_FOUND, CONNECTION_REQUIRED } from '../errors/reasons/connections';
+import { SluiceError } from '../errors/sluice-error';
+import { AuditLog } from './audit';
+import type { Caller } from './caller';
+import { Connection, type Surroundings } from './connection';
+import type { ConnectionSettings, ConnectionSource } from './connections/settings';
+import { Cursors } from './cursors';
+import { StoredAnswers } from './stored-answers';
+
+/** The settings that can change under open sessions. Any other change makes a new route, which shares nothing with the old. */
+const routeOf = ({ access, allowFunctions, limits, ...route }: ConnectionSettings) => JSON.stringify(route);
+
+/** A set of named connections and all the state that is kept about them. */
+export class Runtime {
+  readonly audit: AuditLog;
+  readonly cursors: Cursors;
+  readonly answers = new StoredAnswers();
+  private readonly open = new Map<string, Connection>();
+  private applied: ReadonlyMap<string, ConnectionSettings> | undefined;
+
+  constructor(
+    private readonly source: ConnectionSource,
+    readonly surroundings: Surroundings,
+  ) {
+    this.audit = new AuditLog(surroundings.home);
+    this.cursors = new Cursors(surroundings.home);
+  }
+
+  /** The connections that this actor may know of. */
+  connections(actor: Caller['actor']): Connection[] {
+    this.follow(this.source.current());
+    return [...this.open.values()].filter(({ settings }) => actor === 'person' || settings.access !== 'none');
+  }
+
+  /** To an agent, a connection that is not granted looks like one that does not exist. */
+  connection(name: string | undefined, { actor, defaultConnection }: Pick<Caller, 'actor' | 'defaultConnection'>): Connection {
+    const known = this.connections(actor);
+    // An active connection that is not granted must not quietly become another one.
+    const wanted = name ?? defaultConnection;
+    const found = wanted === undefined && known.length === 1 ? known[0] : known.find((connection) => connection.name === wanted);
+    if (found) return found;
+
+    const connections = known.map((connection) => connection.name);
+    const hint =
+      connections.length > 0
+        ? `Pass connection as one of: ${connections.join(', ')}.`
+        : 'Ask the person to grant agent access in the Databases view, or to set "access": "read" in connections.json.';
+    if (name !== undefined)
+      throw new SluiceError(CONNECTION_NOT_FOUND, `No connection "${name}" is granted to agents.`, { hint, connections });
+    const none = connections.length === 0 ? 'No connection is granted to agents.' : 'There are several connections.';
+    throw new SluiceError(CONNECTION_REQUIRED, wanted ? 'The active connection is not granted to agents.' : none, {
+      hint,
+      connections,
+    });
+  }
+
+  /** Forgets a connection's sessions and all that was learnt through them, as after a new password. */
+  async reset(name: string): Promise<void> {
+    const connection = this.open.get(name);
+    if (connection) this.open.set(name, new Connection(name, connection.settings, this.surroundings));
+    await connection?.close();
+  }
+
+  /** Ends every session, and with it every statement that still runs. */
+  async close(): Promise<void> {
+    await Promise.all([...this.open.values()].map((connection) => connection.close()));
+    this.audit.close();
+  }
+
+  private follow(settingsByName: ReadonlyMap<string, ConnectionSettings>): void {
+    if (settingsByName === this.applied) return;
+    this.applied = settingsByName;
+    for (const [name, connection] of this.open) {
+      const settings = settingsByName.get(name);
+      if (settings && routeOf(settings) === routeOf(connection.settings)) connection.settings = settings;
+      else if (this.open.delete(name)) void connection.close();
+    }
+    for (const [name, settings] of settingsByName) {
+      if (!this.open.has(name)) this.open.set(name, new Connection(name, settings, this.surroundings));
+    }
+  }
+}

@@ -1,0 +1,27 @@
+const HIDDEN = '***';
+// The closing quote is optional, because servers cut long statements short.
+const QUOTED = String.raw`(?:E?'(?:[^'\\]|\\[^]|'')*'?|"(?:[^"\\]|\\[^])*"?|\$(\w{0,63})\$[^]*?(?:\$\2\$|$))`;
+const SECRET_KEY = String.raw`(?:password|passwd|pwd|secret|token|credentials?|(?:access|secret|api|private|account)[._-]?key)`;
+
+const RULES: readonly [RegExp, string][] = [
+  [/(:\/\/[^\s:/@'"]{0,128}:)[^\s'"]{1,512}@/g, `$1${HIDDEN}@`],
+  [
+    new RegExp(
+      String.raw`(\b(?:identified\s+(?:(?:with|via)\s+\S{1,64}\s+)?(?:by|as|using)(?:\s+password)?|password)\s*\(?\s{0,8})${QUOTED}`,
+      'gi',
+    ),
+    `$1'${HIDDEN}'`,
+  ],
+  [new RegExp(String.raw`(\bset\s+password\s+for\s+\S{1,300}\s*=\s*)${QUOTED}`, 'gi'), `$1'${HIDDEN}'`],
+  [new RegExp(String.raw`(${SECRET_KEY}["'\x60]?\s*(?:=>|=|:)\s*)${QUOTED}`, 'gi'), `$1'${HIDDEN}'`],
+  [new RegExp(String.raw`(${SECRET_KEY}=)[^\s'"&;]+`, 'gi'), `$1${HIDDEN}`],
+];
+
+const MAY_HOLD_SECRET = new RegExp(`://|identified|${SECRET_KEY}`, 'i');
+
+/** Hides credentials in SQL, connection strings and messages: by their shape, and the `known` ones wherever they stand. */
+export function withoutSecrets(text: string, known: Iterable<string> = []): string {
+  let clean = text;
+  for (const secret of known) clean = clean.replaceAll(secret, HIDDEN);
+  return MAY_HOLD_SECRET.test(clean) ? RULES.reduce((rest, [shape, hidden]) => rest.replace(shape, hidden), clean) : clean;
+}

@@ -1,0 +1,64 @@
+import { randomUUID } from 'node:crypto';
+import { CANCELLED } from '../errors/reasons/calls';
+import type { AuditEnd, AuditStart } from '../runtime/audit';
+import type { Caller } from '../runtime/caller';
+import type { Connection } from '../runtime/connection';
+import { MAX_SQL_BYTES } from '../sql/refusal';
+import { withoutSecrets } from '../sql/secrets';
+import type { Envelope } from './answer';
+import type { Domain } from './child';
+import type { Request } from './schemas';
+
+export function newRequestId(): string {
+  const uuid = randomUUID();
+  return `req_${uuid.slice(0, 8)}${uuid.slice(-8)}`;
+}
+
+const strings = (...values: unknown[]) => values.filter((value) => typeof value === 'string');
+
+/** The statement that a request holds, whether or not the request is valid. */
+export function statementIn(input: unknown): string | undefined {
+  const args = (input as Request | undefined)?.arguments;
+  return strings(args?.sql, args?.other_sql, args?.command).join('\n;\n') || undefined;
+}
+
+/** Parameters, filters and search words are left out: they are values. */
+export function startRecord(
+  request_id: string,
+  caller: Caller,
+  domain: Domain,
+  input: unknown,
+  connection?: Connection,
+): AuditStart {
+  const request = input as Request | undefined;
+  const args = request?.arguments;
+  const statement = statementIn(input)?.slice(0, 2 * MAX_SQL_BYTES);
+  return {
+    request_id,
+    surface: caller.surface,
+    identity: caller.identity,
+    connection: connection?.name ?? strings(request?.connection).map((name) => withoutSecrets(name.slice(0, 200)))[0],
+    child: strings(domain.name, request?.child_tool).join('.').slice(0, 200),
+    statement: statement && withoutSecrets(statement, connection?.secrets),
+    target: strings(args?.catalog, args?.database, args?.schema, args?.table).join('.').slice(0, 1000) || undefined,
+  };
+}
+
+export function endRecord(request_id: string, envelope: Envelope, duration_ms: number): AuditEnd {
+  if (envelope.mode !== 'error') {
+    const data = (envelope.mode === 'result' ? envelope.data : {}) as { row_count?: unknown; rows?: unknown; items?: unknown[] };
+    return { request_id, outcome: 'ok', row_count: data.rows ? Number(data.row_count) : data.items?.length, duration_ms };
+  }
+  const { code, message, details } = envelope.error;
+  const { reason_code } = details;
+  if (reason_code === CANCELLED.name) return { request_id, outcome: 'cancelled', reason_code, duration_ms };
+  const refused = code !== 'CHILD_EXECUTION_FAILED' && code !== 'CHILD_EXECUTION_TIMEOUT' && code !== 'CHILD_RESULT_INVALID';
+  const ownWords = refused && details.server_code === undefined;
+  return {
+    request_id,
+    outcome: refused ? 'refused' : 'error',
+    reason_code,
+    message: ownWords ? message : undefined,
+    duration_ms,
+  };
+}

@@ -1,0 +1,174 @@
+import { ARGUMENT_INVALID, CHILD_NOT_FOUND, MANIFEST_STALE, RESULT_INVALID } from '../errors/reasons/calls';
+import { SluiceError } from '../errors/sluice-error';
+import type { Caller } from '../runtime/caller';
+import { unlessCancelled } from '../runtime/cancellation';
+import { assess } from '../runtime/capabilities/availability';
+import type { Connection } from '../runtime/connection';
+import { Database } from '../runtime/database';
+import type { Runtime } from '../runtime/runtime';
+import type { Answer, Envelope, Result } from './answer';
+import { endRecord, newRequestId, startRecord } from './call-record';
+import type { Child, Domain, LocalContext } from './child';
+import { DOMAINS } from './domains';
+import { renderFailure, toFailure, unavailable } from './failure';
+import { renderManifest, survey, toManifest } from './manifest';
+import { renderRows } from './rows';
+import { inputSchemaOf, requestSchema, validated, type Request } from './schemas';
+import { escapeText } from './text/escape';
+import { outline } from './text/outline';
+import { splitIntoPages, withPageFooter } from './text/pages';
+
+/** The one path for every call, from every surface. It never rejects: a failure is an answer too. */
+export function callTool(runtime: Runtime, caller: Caller, domain: Domain, input: unknown): Promise<Answer> {
+  return new Call(runtime, caller, domain, input).answer();
+}
+
+interface Outcome {
+  envelope: Envelope;
+  render(): string;
+}
+
+class Call {
+  private readonly id = newRequestId();
+  private readonly started = performance.now();
+  private child: Child | undefined;
+  private connection: Connection | undefined;
+  private manifestVersion: string | undefined;
+  private ownText: (() => string) | undefined;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly caller: Caller,
+    private readonly domain: Domain,
+    private readonly input: unknown,
+  ) {}
+
+  async answer(): Promise<Answer> {
+    const { runtime, caller, domain } = this;
+    let outcome: Outcome;
+    let text: string;
+    try {
+      let request: Request;
+      try {
+        request = this.authorize();
+      } finally {
+        runtime.audit.start(startRecord(this.id, caller, domain, this.input, this.connection));
+      }
+      outcome = await (this.child ? this.execute(this.child, request) : this.discover());
+      text = this.present(outcome);
+    } catch (thrown) {
+      const error = toFailure(thrown, domain, this.connection?.secrets);
+      const names = { domain: domain.name, child_tool: this.child?.name, manifest_version: this.manifestVersion };
+      outcome = { envelope: { mode: 'error', ...names, error }, render: () => renderFailure(error) };
+      text = this.present(outcome);
+    }
+    runtime.audit.end(endRecord(this.id, outcome.envelope, this.elapsed()));
+    return { envelope: outcome.envelope, text };
+  }
+
+  private authorize(): Request {
+    this.caller.admit?.();
+    const hint = 'A tool takes {connection?, child_tool?, arguments?, manifest_version?}.';
+    const request = validated(requestSchema, this.input ?? {}, () => ({ rediscover: true, malformed_request: true, hint }));
+    if (request.child_tool !== undefined) this.child = this.findChild(request.child_tool);
+    else if (request.arguments && Object.keys(request.arguments).length > 0) {
+      throw new SluiceError(ARGUMENT_INVALID, 'arguments needs a child_tool.', { rediscover: true, hint: this.childrenHint() });
+    }
+    if (!this.child || 'variants' in this.child || request.manifest_version !== undefined) {
+      this.connection = this.runtime.connection(request.connection, this.caller);
+    }
+    return request;
+  }
+
+  private findChild(name: string): Child {
+    const named = (child: Child) => child.name === name;
+    const child = this.domain.children.find(named);
+    if (child) return child;
+    const home = DOMAINS.find((domain) => domain.children.some(named));
+    const hint = home ? `It belongs to the tool ${home.name}.` : this.childrenHint();
+    throw new SluiceError(CHILD_NOT_FOUND, `${this.domain.name} has no child ${name}.`, { hint });
+  }
+
+  private childrenHint(): string {
+    return `Its children: ${this.domain.children.map((child) => child.name).join(', ')}.`;
+  }
+
+  private async discover(): Promise<Outcome> {
+    const found = await survey(this.domain, this.connection!, this.caller, 'current');
+    return { envelope: toManifest(found), render: () => renderManifest(found) };
+  }
+
+  private async execute(child: Child, request: Request): Promise<Outcome> {
+    const { runtime, caller, connection } = this;
+    const context: LocalContext = { runtime, caller, warnings: [], metadata: {}, showAs: (text) => (this.ownText = text) };
+    const parseArguments = () => validated(child.input, request.arguments ?? {}, () => ({ input_schema: inputSchemaOf(child) }));
+    let data: unknown;
+    if ('variants' in child) {
+      const database = new Database(connection!, await connection!.server(caller.signal), caller);
+      const availability = await unlessCancelled(assess(child.variants, database, 'working'), caller.signal);
+      await this.checkManifestVersion(request);
+      if (!availability.callable) throw unavailable(child.name, availability);
+      const variant = child.variants.find(
+        ({ name, engines }) => name === availability.active_variant && engines.includes(database.server.engine),
+      );
+      context.warnings.push(...(availability.limitations ?? []));
+      data = await variant!.run(parseArguments(), { ...context, database });
+    } else {
+      await this.checkManifestVersion(request);
+      data = child.runLocally(parseArguments(), context);
+    }
+    return this.result(child, data, context);
+  }
+
+  /** The version covers the whole domain, so it is worked out only for a caller that sent one or will see it. */
+  private async checkManifestVersion({ manifest_version }: Request): Promise<void> {
+    if (!this.connection || (manifest_version === undefined && (this.caller.output === 'text' || this.caller.actor === 'person')))
+      return;
+    this.manifestVersion = (await survey(this.domain, this.connection, this.caller, 'any')).version;
+    if (manifest_version === undefined || manifest_version === this.manifestVersion) return;
+    const hint = 'Call the tool without child_tool for the current manifest.';
+    throw new SluiceError(MANIFEST_STALE, `The manifest is now ${this.manifestVersion}.`, { hint });
+  }
+
+  private result(child: Child, payload: unknown, { warnings, metadata }: LocalContext): Outcome {
+    const { data, error } = child.output.safeParse(payload);
+    if (error) throw new SluiceError(RESULT_INVALID, `The result breaks its schema at ${error.issues[0]?.path.join('.')}.`);
+    const truncated = (data as { truncated?: unknown }).truncated === true;
+    const envelope: Result = {
+      mode: 'result',
+      domain: this.domain.name,
+      child_tool: child.name,
+      manifest_version: this.manifestVersion,
+      data,
+      metadata: {
+        request_id: this.id,
+        duration_ms: this.elapsed(),
+        source: this.connection?.knownServer?.engine ?? 'sluice',
+        connection: this.connection?.name,
+        truncated,
+        status: warnings.length > 0 || metadata.truncation_reason ? 'partial' : 'success',
+        ...metadata,
+      },
+      warnings,
+    };
+    const render = () =>
+      (this.ownText ?? child.render ?? outline)(data, metadata) +
+      warnings.map((text) => `\n# Warning: ${escapeText(text)}`).join('');
+    return { envelope, render };
+  }
+
+  private present({ envelope, render }: Outcome): string {
+    const { output, pageChars = Infinity, actor } = this.caller;
+    // The person's views read the envelope itself.
+    if (output === 'json') return actor === 'person' ? '' : JSON.stringify(envelope);
+    const text = render();
+    if (text.length < pageChars) return text;
+    const pages = splitIntoPages(text, pageChars, envelope.mode === 'result' && this.child?.render === renderRows);
+    const id = this.runtime.answers.keep(this.caller, { connection: this.connection?.name, pages });
+    return withPageFooter(pages[0]!, id, 1, pages.length);
+  }
+
+  private elapsed(): number {
+    return Math.round((performance.now() - this.started) * 100) / 100;
+  }
+}

@@ -1,0 +1,157 @@
+import assert from 'node:assert/strict';
+import { readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { before, test } from 'node:test';
+import { casesFor } from '../cases/load';
+import { serve } from '../clients/mcp';
+import { scratchFolder } from '../servers/process';
+import { startProxy } from '../servers/proxy';
+import { describeOnEngines } from '../servers/sql-servers';
+
+const VIOLATION = 'QUERY_READ_ONLY_VIOLATION';
+
+describeOnEngines('the guard cases', (server) => {
+  const cases = casesFor('guard.jsonl', server.engine);
+  let sluice, proxy;
+  before(async () => {
+    proxy = await startProxy(server.port);
+    sluice = await serve({ url: proxy.urlFor(server.url) });
+  });
+
+  test('every allowed statement runs', async () => {
+    for (const { id, input } of cases.filter((item) => item.expect === 'allow')) {
+      const answer = await sluice.envelope('db_query.execute_query', { sql: input });
+      assert.equal(answer.mode, 'result', `${id}: ${answer.error?.message}`);
+    }
+  });
+
+  for (const child of ['execute_query', 'explain_query']) {
+    test(`${child} refuses the others before anything is sent`, async () => {
+      const scratch = scratchFolder();
+      writeFileSync(join(scratch, 'in.txt'), '7\n');
+      await sluice.envelope(`db_query.${child}`, { sql: 'SELECT 1' });
+      proxy.sent = '';
+      for (const { id, input } of cases.filter((item) => item.expect === 'refuse')) {
+        const error = await sluice.error(`db_query.${child}`, { sql: input.replaceAll('{{scratch}}', scratch) });
+        assert.deepEqual([error.code, error.reason_code], ['CHILD_ARGUMENTS_INVALID', VIOLATION], id);
+        assert.match(error.message, /line \d+, column \d+: \S/, id);
+        assert.equal(proxy.sent, '', id);
+      }
+      assert.deepEqual(readdirSync(scratch), ['in.txt']);
+    });
+  }
+});
+
+describeOnEngines(
+  'functions',
+  (server) => {
+    let sluice;
+    before(async () => {
+      sluice = await serve({ url: server.url, settings: { allowFunctions: ['vouched'] } });
+      await server.admin(`
+        CREATE FUNCTION as_owner(int) RETURNS int LANGUAGE sql SECURITY DEFINER AS 'SELECT 1';
+        CREATE FUNCTION of_row(orders) RETURNS int LANGUAGE sql SECURITY DEFINER AS 'SELECT 1';
+        CREATE FUNCTION vouched() RETURNS int LANGUAGE sql SECURITY DEFINER AS 'SELECT 5';
+        CREATE FUNCTION native(text) RETURNS text LANGUAGE internal IMMUTABLE AS 'pg_read_file_all';
+        CREATE OPERATOR !! (RIGHTARG = int, FUNCTION = as_owner);
+        CREATE AGGREGATE my_sum(int) (SFUNC = int4pl, STYPE = int);
+        CREATE FUNCTION writes() RETURNS int LANGUAGE sql AS 'DELETE FROM orders RETURNING id';
+        CREATE FUNCTION reads_file() RETURNS text LANGUAGE sql AS $$SELECT pg_read_file('PG_VERSION')$$;
+        CREATE FUNCTION locks() RETURNS void LANGUAGE sql AS 'SELECT pg_advisory_lock(9)';
+        CREATE TABLE odd (nextval int, as_owner int); INSERT INTO odd VALUES (1, 2);
+        CREATE EXTENSION pgrowlocks`);
+    });
+
+    test('the catalog refuses what no list knows', async () => {
+      const refused = {
+        'SELECT as_owner(1)': /as_owner\(\) runs with its owner's rights/,
+        'SELECT public.as_owner(1)': /SECURITY DEFINER/,
+        'SELECT (1).as_owner': /SECURITY DEFINER/,
+        'SELECT o.of_row FROM orders o': /of_row/,
+        'SELECT !! 1': /operator !!/,
+        "SELECT native('PG_VERSION')": /untrusted language/,
+        "SELECT * FROM pgrowlocks('orders')": /VOLATILE/,
+      };
+      for (const [sql, why] of Object.entries(refused)) {
+        const error = await sluice.queryError(sql);
+        assert.equal(error.reason_code, VIOLATION, sql);
+        assert.match(error.message, why);
+      }
+    });
+
+    test('ordinary and vouched functions run, and so do columns named like refused ones', async () => {
+      assert.deepEqual(await sluice.rows('SELECT vouched(), spent_by(2), my_sum(id) FROM customers'), [[5, '0.10', 6]]);
+      assert.deepEqual(await sluice.rows('SELECT o.nextval, o.as_owner FROM odd o'), [[1, 2]]);
+    });
+
+    test('a function is judged as it is now', async () => {
+      await sluice.rows('SELECT spent_by(1)');
+      await server.admin('ALTER FUNCTION spent_by SECURITY DEFINER');
+      assert.equal((await sluice.queryError('SELECT spent_by(1)')).reason_code, VIOLATION);
+    });
+
+    test('the server stops what an ordinary function hides', async () => {
+      assert.equal((await sluice.queryError('SELECT writes()')).reason_code, VIOLATION);
+      assert.equal((await sluice.queryError('SELECT reads_file()')).reason_code, 'QUERY_PERMISSION_DENIED');
+      await sluice.rows('SELECT locks()');
+      assert.deepEqual(await server.admin("SELECT FROM pg_locks WHERE locktype = 'advisory'"), []);
+    });
+
+    test('a superuser that sheds its rights keeps its own schema, and is never filtered silently', async () => {
+      await server.admin(`CREATE SCHEMA postgres; CREATE TABLE postgres.odd AS SELECT 'mine' AS whose;
+        ALTER TABLE change_log ENABLE ROW LEVEL SECURITY`);
+      assert.deepEqual(await sluice.rows('SELECT * FROM odd'), [['mine']]);
+      assert.match((await sluice.queryError('SELECT id FROM change_log')).message, /row-level security.*ordinary role/);
+    });
+
+    test("strings end where the guard saw them end, whatever the server's default", async () => {
+      await server.admin('ALTER DATABASE shop SET standard_conforming_strings = off');
+      const fresh = await serve({ url: server.url });
+      assert.deepEqual(await fresh.rows("SELECT 'a\\', ', version() --'"), [['a\\', ', version() --']]);
+    });
+  },
+  ['postgres'],
+);
+
+describeOnEngines(
+  'functions and modes',
+  (server) => {
+    let sluice;
+    before(async () => {
+      sluice = await serve({ url: server.url, settings: { allowFunctions: ['vouched'] } });
+      await server.admin(`
+        CREATE FUNCTION undeclared() RETURNS INT RETURN 1;
+        CREATE FUNCTION vouched() RETURNS INT RETURN 5;
+        CREATE FUNCTION lies() RETURNS INT READS SQL DATA BEGIN DELETE FROM orders; RETURN 1; END`);
+    });
+
+    test('a stored function must declare that it only reads', async () => {
+      for (const sql of ['SELECT undeclared()', 'SELECT `shop`.UNDECLARED ()']) {
+        assert.match((await sluice.queryError(sql)).message, /not declared NO SQL or READS SQL DATA/);
+      }
+      assert.deepEqual(await sluice.rows('SELECT vouched(), spent_by(2), shop.spent_by(2)'), [[5, '0.10', '0.10']]);
+      assert.equal((await sluice.queryError('SELECT date_trunc(1)')).reason_code, 'QUERY_OBJECT_NOT_FOUND');
+    });
+
+    test('the server stops a function that lies', async () => {
+      assert.equal((await sluice.queryError('SELECT lies()')).reason_code, VIOLATION);
+      assert.deepEqual(await sluice.rows('SELECT COUNT(*) FROM orders'), [[3]]);
+    });
+
+    test('credentials stay refused from inside the system database', async () => {
+      assert.equal((await sluice.queryError('SELECT * FROM user', { database: 'mysql' })).reason_code, VIOLATION);
+    });
+
+    test("the lexer follows the connection's sql_mode", async () => {
+      await server.admin("SET GLOBAL sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES'");
+      const fresh = await serve({ url: server.url });
+      assert.equal((await fresh.queryError("SELECT 'a\\', SLEEP(0) -- '")).reason_code, VIOLATION);
+      assert.equal((await fresh.queryError('SELECT * FROM "mysql"."user"')).reason_code, VIOLATION);
+      assert.deepEqual(await fresh.rows(`SELECT 'a\\', "name", ? FROM customers WHERE id = 1`, { parameters: ["\\'"] }), [
+        ['a\\', 'Ada', "\\'"],
+      ]);
+      assert.equal((await fresh.data('db_catalog.get_table_context', { table: 'orders' })).schema.data.column_count, 6);
+    });
+  },
+  ['mysql', 'mariadb'],
+);
