@@ -1,1 +1,30 @@
-export {};
+import type * as vscode from 'vscode';
+import { registerTools } from './agent/tools';
+import { registerCapabilities } from './capabilities/view';
+import { registerConnectionCommands } from './connections/commands';
+import { registerLooseningReview } from './connections/loosening-review';
+import { registerSample } from './connections/sample';
+import { registerStatusBar } from './connections/status-bar';
+import { registerExplorer } from './explorer/view';
+import { Sluice } from './sluice';
+
+const FEATURES: readonly ((sluice: Sluice) => void)[] = [
+  registerTools,
+  registerConnectionCommands,
+  registerLooseningReview,
+  registerStatusBar,
+  registerExplorer,
+  registerCapabilities,
+  registerSample,
+];
+
+let sluice: Sluice | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  sluice = new Sluice(context);
+  for (const register of FEATURES) register(sluice);
+}
+
+export async function deactivate(): Promise<void> {
+  await sluice?.runtime.close();
+}

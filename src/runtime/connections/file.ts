@@ -1,5 +1,5 @@
 import { applyEdits, modify, parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
-import { mkdirSync, readFileSync, statSync } from 'node:fs';
+import { mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { CONFIG_INVALID } from '../../errors/reasons/connections';
 import { messageOf, SluiceError } from '../../errors/sluice-error';
@@ -34,6 +34,11 @@ export async function editConnections(path: string, keys: string[], value: unkno
   } finally {
     await release();
   }
+}
+
+export function createConnectionsFile(path: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeFileSync(path, EMPTY_FILE, { flag: 'wx', mode: 0o600 });
 }
 
 function readText(path: string): string {

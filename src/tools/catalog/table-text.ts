@@ -10,6 +10,10 @@ const SHORT_TYPES: readonly [RegExp, string][] = [
   [/^(timestamp|time)(\(\d\))? with time zone/, '$1tz$2'],
 ];
 
+export function shortType(type: string): string {
+  return SHORT_TYPES.reduce((text, [long, short]) => text.replace(long, short), type);
+}
+
 export function shortened(text: string, most: number): string {
   return text.length > most ? `${text.slice(0, most - 1)}…` : text;
 }
@@ -33,7 +37,7 @@ export function columnText(table: TableDetail, column: TableColumn, dialect: Dia
   const values = column.enumValues?.slice(0, mostValues).map((value) => `'${value.replaceAll("'", "''")}'`);
   const type = values
     ? `${column.type.startsWith('set(') ? 'set' : 'enum'}(${values.join(',')}${values.length < column.enumValues!.length ? ',…' : ''})`
-    : SHORT_TYPES.reduce((text, [long, short]) => text.replace(long, short), column.type);
+    : shortType(column.type);
   const key = { PRI: ' PK', UNI: ' UNIQUE', MUL: '', '': '' }[keyOf(table, column.name)];
   return `${dialect.displayName(column.name)} ${type}${key}`;
 }

@@ -1,0 +1,122 @@
+import * as vscode from 'vscode';
+import { addressOf, type Endpoint } from '../../engines/endpoint';
+import type { Server } from '../../engines/session';
+import { CANCELLED } from '../../errors/reasons/calls';
+import { adviceOf, hasReason, SluiceError } from '../../errors/sluice-error';
+import { Connection } from '../../runtime/connection';
+import { passwordKey } from '../../runtime/connections/password';
+import { connectionSchema } from '../../runtime/connections/settings';
+import { parseUrl } from '../../runtime/connections/url';
+import { withoutPassword, withParameter } from '../../runtime/connections/url-parts';
+import { withoutSecrets } from '../../sql/secrets';
+import { plainText } from '../plain-text';
+import { withCancel } from '../progress';
+import type { Sluice } from '../sluice';
+
+const STEP = { title: 'Add Connection', ignoreFocusOut: true };
+
+const TEMPLATES = [
+  { label: 'PostgreSQL', description: 'also Cloudberry and Greenplum', url: 'postgres://postgres@localhost:5432/postgres' },
+  { label: 'MySQL', url: 'mysql://root@localhost:3306/' },
+  { label: 'MariaDB', url: 'mariadb://root@localhost:3306/' },
+  { label: 'Apache Doris', url: 'doris://root@localhost:9030/' },
+  { label: 'Redis', url: 'redis://localhost:6379/0' },
+];
+
+/** A URL with no password in it, and the password to keep beside it. */
+interface Draft {
+  url: string;
+  password?: string;
+}
+
+/** Nothing is saved until the server has answered. Gives the new connection's name. */
+export async function addConnection(sluice: Sluice): Promise<string | undefined> {
+  const template = await vscode.window.showQuickPick(TEMPLATES, { ...STEP, placeHolder: 'The kind of server' });
+  let draft = template && (await askUrl(template));
+  while (draft) {
+    const server = await tryConnecting(sluice, draft).catch((error: unknown) => ({ error }));
+    if (!('error' in server)) return save(sluice, draft, server);
+    draft = hasReason(server.error, CANCELLED) ? undefined : await mend(draft, server.error);
+  }
+  return undefined;
+}
+
+export async function askPassword(endpoint: Endpoint, note: string): Promise<string | undefined> {
+  const prompt = plainText(`The password of ${endpoint.user} at ${addressOf(endpoint)}. ${note}`);
+  return vscode.window.showInputBox({ ignoreFocusOut: true, password: true, prompt });
+}
+
+async function askUrl(earlier: Draft): Promise<Draft | undefined> {
+  const typed = await vscode.window.showInputBox({
+    ...STEP,
+    value: earlier.url,
+    prompt: 'The URL. A password in it goes to secret storage, never to a file.',
+    validateInput(text) {
+      try {
+        return void parseUrl(text);
+      } catch (error) {
+        return plainText(adviceOf(error));
+      }
+    },
+  });
+  if (typed === undefined) return undefined;
+  const { url, password } = withoutPassword(typed);
+  const sameAccount = earlier.password !== undefined && passwordKey(parseUrl(url)) === passwordKey(parseUrl(earlier.url));
+  return { url, password: password ?? (sameAccount ? earlier.password : undefined) };
+}
+
+function tryConnecting(sluice: Sluice, { url, password }: Draft): Promise<Server> {
+  const { home, storedPasswords } = sluice.runtime.surroundings;
+  const surroundings = { home, storedPasswords: async (key: string) => password ?? storedPasswords?.(key) };
+  const trial = new Connection('trial', connectionSchema.parse({ url }), surroundings);
+  return withCancel(`Connecting to ${addressOf(parseUrl(url))}`, async (signal) => trial.server(signal)).finally(() =>
+    trial.close(),
+  );
+}
+
+/** Offers the way out that fits the cause. */
+async function mend(draft: Draft, error: unknown): Promise<Draft | undefined> {
+  const { cause, url_parameter } = error instanceof SluiceError ? error.details : { cause: undefined, url_parameter: undefined };
+  const withPassword = async () => {
+    const password = await askPassword(parseUrl(draft.url), "It is kept in the editor's secret storage.");
+    return password === undefined ? undefined : { ...draft, password };
+  };
+  if (cause === 'password' && draft.password === undefined) return withPassword();
+
+  const fixes = new Map<string, () => Promise<Draft | undefined>>([['Edit URL', () => askUrl(draft)]]);
+  if (cause === 'password') fixes.set('Enter Password', withPassword);
+  if (typeof url_parameter === 'string')
+    fixes.set(`Use ${url_parameter}`, async () => ({ ...draft, url: withParameter(draft.url, url_parameter) }));
+  const detail = withoutSecrets(adviceOf(error));
+  const choice = await vscode.window.showErrorMessage('The connection failed.', { modal: true, detail }, ...fixes.keys());
+  return choice === undefined ? undefined : fixes.get(choice)!();
+}
+
+async function save(sluice: Sluice, { url, password }: Draft, server: Server): Promise<string | undefined> {
+  const endpoint = parseUrl(url);
+  const taken = new Set([...sluice.store.current().keys(), ...sluice.store.loosenings().map(({ name }) => name)]);
+  const typed = await vscode.window.showInputBox({
+    ...STEP,
+    value: /\D/.test(endpoint.database ?? '') ? endpoint.database : endpoint.host,
+    prompt: plainText(`Connected to ${server.product} ${server.version ?? ''}. A name for this connection.`),
+    validateInput: (text) => (!text.trim() ? 'Give it a name.' : taken.has(text.trim()) ? 'That name is taken.' : undefined),
+  });
+  if (typed === undefined) return undefined;
+  const choices = [
+    {
+      label: 'No agent access',
+      detail: 'Only you can browse and query it. You can grant access later.',
+      access: 'none' as const,
+    },
+    { label: 'Agents can read', detail: 'Read-only, bounded and audited.', access: 'read' as const },
+  ];
+  const choice = await vscode.window.showQuickPick(choices, { ...STEP, placeHolder: 'What may Copilot and other agents do?' });
+  if (!choice) return undefined;
+
+  const name = typed.trim();
+  if (password) await sluice.context.secrets.store(passwordKey(endpoint), password);
+  await sluice.store.add(name, { url, access: choice.access });
+  await sluice.activate(name);
+  await vscode.commands.executeCommand('sluice.revealConnection', name);
+  return name;
+}

@@ -1,0 +1,59 @@
+import { existsSync } from 'node:fs';
+import * as vscode from 'vscode';
+import { createConnectionsFile } from '../../runtime/connections/file';
+import { passwordKey } from '../../runtime/connections/password';
+import { parseUrl } from '../../runtime/connections/url';
+import type { ExplorerNode } from '../explorer/explorer-node';
+import type { Sluice } from '../sluice';
+import { addConnection, askPassword } from './add-connection';
+import { chooseConnection } from './choose';
+
+export function registerConnectionCommands(sluice: Sluice): void {
+  /** From the tree the command gets its node; from the palette, the person chooses. */
+  function connectionCommand(id: string, prompt: string, run: (name: string) => PromiseLike<unknown>): void {
+    sluice.command(id, async (node?: ExplorerNode) => {
+      const name = node?.connection ?? (await chooseConnection(sluice, prompt));
+      if (name === undefined) return;
+      await run(name);
+      sluice.changed();
+    });
+  }
+
+  sluice.command('sluice.addConnection', () => addConnection(sluice));
+  sluice.command('sluice.editConnections', async () => {
+    if (!existsSync(sluice.store.path)) createConnectionsFile(sluice.store.path);
+    await vscode.window.showTextDocument(vscode.Uri.file(sluice.store.path));
+  });
+  connectionCommand('sluice.selectConnection', 'Choose the active connection', (name) => sluice.activate(name));
+  connectionCommand('sluice.grantAccess', 'Let agents read', (name) => sluice.store.setAccess(name, 'read'));
+  connectionCommand('sluice.withdrawAccess', 'Withdraw agent access to', (name) => sluice.store.setAccess(name, 'none'));
+  connectionCommand('sluice.setPassword', 'Store a password for', (name) => setPassword(sluice, name));
+  connectionCommand('sluice.removeConnection', 'Remove', (name) => removeConnection(sluice, name));
+}
+
+async function setPassword(sluice: Sluice, name: string): Promise<void> {
+  const endpoint = parseUrl(sluice.store.current().get(name)!.url);
+  const password = await askPassword(endpoint, 'Leave it empty to forget the stored one.');
+  if (password === undefined) return;
+  const { secrets } = sluice.context;
+  await (password ? secrets.store(passwordKey(endpoint), password) : secrets.delete(passwordKey(endpoint)));
+  await sluice.runtime.reset(name);
+}
+
+async function removeConnection(sluice: Sluice, name: string): Promise<void> {
+  const detail = 'Its stored password is forgotten too. The database itself is not touched.';
+  if (!(await vscode.window.showWarningMessage(`Remove the connection "${name}"?`, { modal: true, detail }, 'Remove'))) return;
+  const keys = new Map([...sluice.store.current()].map(([other, { url }]) => [other, keyOrNothing(url)]));
+  const key = keys.get(name);
+  keys.delete(name);
+  await sluice.store.remove(name);
+  if (key && ![...keys.values()].includes(key)) await sluice.context.secrets.delete(key);
+}
+
+function keyOrNothing(url: string): string | undefined {
+  try {
+    return passwordKey(parseUrl(url));
+  } catch {
+    return undefined;
+  }
+}

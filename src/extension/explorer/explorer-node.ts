@@ -1,0 +1,27 @@
+import type { Scope, Table } from '../../engines/catalog';
+import type { Database } from '../../runtime/database';
+import type { TreeNode } from '../trees/node-tree';
+
+/** A row of the Databases view. */
+export interface ExplorerNode extends TreeNode {
+  /** The connection's name. */
+  readonly connection: string;
+  /** What Copy Name copies: the name as SQL spells it. */
+  readonly sqlName?: string;
+  /** Whether the table lies at or below this node. */
+  leadsTo?(table: Table): boolean;
+}
+
+export interface TableNode extends ExplorerNode {
+  readonly table: Table;
+  /** The arguments that name this table to a child. */
+  readonly target: Scope & { table: string };
+}
+
+/** Where in a connection a node stands. */
+export interface Place {
+  readonly database: Database;
+  readonly scope: Scope;
+}
+
+export const byName = (a: string, b: string) => (a < b ? -1 : Number(a > b));

@@ -1,0 +1,81 @@
+import type { Size, Table, TableColumn, TableDetail } from '../../engines/catalog';
+import { keyOf, shortType } from '../../tools/catalog/table-text';
+import { tooltipOf } from '../plain-text';
+import { icon, messageNode, type TreeNode } from '../trees/node-tree';
+import type { ExplorerNode, Place, TableNode } from './explorer-node';
+
+const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
+
+export function sizeText({ rowCount, dataBytes }: Size): string {
+  const rows = rowCount !== null && `~${rowCount.toLocaleString('en', { notation: 'compact' })} rows`;
+  const power = Math.floor(Math.log2(dataBytes || 1) / 10);
+  const bytes = dataBytes && `${Number((dataBytes / 1024 ** power).toPrecision(3))} ${BYTE_UNITS[power]}`;
+  return [rows, bytes].filter(Boolean).join(', ');
+}
+
+export function tableNode({ database, scope }: Place, table: Table & Size): TableNode {
+  const connection = database.connection.name;
+  return {
+    key: table.name,
+    connection,
+    sqlName: table.sqlName,
+    table,
+    target: { ...scope, table: table.name },
+    leadsTo: (wanted) => wanted.id === table.id,
+    item: () => ({
+      label: table.name,
+      description: [sizeText(table), table.comment].filter(Boolean).join(' · '),
+      tooltip: tooltipOf(`${table.sqlName} (${table.rawType.toLowerCase()})`, sizeText(table), table.comment),
+      iconPath: icon(table.type === 'table' ? 'table' : 'eye'),
+      contextValue: 'table',
+    }),
+    async children() {
+      const [detail] = await database.server.catalog.describe(database.reader(scope), table);
+      if (!detail) return [messageNode('The table is gone')];
+      const columns = detail.columns.map((column): ExplorerNode => ({
+        key: `column ${column.name}`,
+        connection,
+        sqlName: database.server.dialect.displayName(column.name),
+        item: () => columnItem(detail, column),
+      }));
+      return [...columns, ...keyFolder(detail)];
+    },
+  };
+}
+
+function columnItem(table: TableDetail, column: TableColumn) {
+  const refers = table.foreignKeys.some((key) => key.columns.includes(column.name));
+  return {
+    label: column.name,
+    description: [shortType(column.type), column.comment].filter(Boolean).join(' · '),
+    tooltip: tooltipOf(
+      `${column.name} ${column.type}${column.nullable ? '' : ' NOT NULL'}`,
+      column.default !== null && `Default: ${column.default}`,
+      column.enumValues && `Values: ${column.enumValues.join(', ')}`,
+      column.comment,
+    ),
+    iconPath: icon(keyOf(table, column.name) === 'PRI' ? 'key' : refers ? 'references' : 'symbol-field'),
+    contextValue: 'column',
+  };
+}
+
+function keyFolder({ indexes, foreignKeys }: TableDetail): TreeNode[] {
+  const leaf = (name: string, description: string, symbol: string): TreeNode => ({
+    key: `${symbol} ${name}`,
+    item: () => ({ label: name, description, tooltip: tooltipOf(name, description), iconPath: icon(symbol) }),
+  });
+  const leaves = [
+    ...indexes.map(({ name, columns, primary, unique, type }) =>
+      leaf(
+        name,
+        `${primary ? 'primary key' : unique ? 'unique' : type} (${columns.join(', ')})`,
+        primary ? 'key' : 'list-ordered',
+      ),
+    ),
+    ...foreignKeys.map((key) =>
+      leaf(key.name, `${key.columns.join(', ')} → ${key.target} (${key.targetColumns.join(', ')})`, 'references'),
+    ),
+  ];
+  const item = () => ({ label: 'Indexes and keys', description: String(leaves.length), iconPath: icon('folder-library') });
+  return leaves.length > 0 ? [{ key: 'keys', item, children: () => leaves }] : [];
+}

@@ -1,0 +1,80 @@
+import { join } from 'node:path';
+import { eventually } from '../servers/process';
+
+const SCREENSHOTS = join(__dirname, '../../.cache/screenshots');
+const THEMES = {
+  dark: ['Default Dark Modern', 'vs-dark'],
+  light: ['Default Light Modern', 'vs'],
+  contrast: ['Default High Contrast', 'hc-black'],
+};
+
+/** What a person does in the editor's window. */
+export function workbench(page, evaluate) {
+  const quickInput = page.locator('.quick-input-widget');
+  const pane = (title) => page.locator('.pane', { has: page.locator(`.pane-header h3.title:text-is("${title}")`) });
+  const command = (...call) => evaluate(async (vscode, call) => void (await vscode.commands.executeCommand(...call)), call);
+
+  return {
+    /** Runs a command to its end. */
+    command,
+    /** Starts a command that will wait for the person. */
+    startCommand: (...call) => evaluate((vscode, call) => void vscode.commands.executeCommand(...call), call),
+    /** Calls a Language Model Tool, written `db_query.execute_query`, and gives its text. */
+    tool(target, args, request) {
+      const [name, child_tool] = target.split('.');
+      const invoke = async (vscode, { name, input }) => (await vscode.lm.invokeTool(name, { input })).content[0].value;
+      return evaluate(invoke, { name, input: { child_tool, arguments: args, ...request } });
+    },
+    open: (file) =>
+      evaluate(async (vscode, file) => {
+        await vscode.window.showTextDocument(vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, file));
+      }, file),
+    clipboard: () => evaluate((vscode) => vscode.env.clipboard.readText()),
+
+    pane,
+    /** The row with this label in the view with this title. */
+    row: (title, label) => pane(title).locator('.monaco-list-row', { has: page.locator(`.label-name :text-is("${label}")`) }),
+    async menu(row, label) {
+      await row.click({ button: 'right' });
+      // The menu ignores a click that comes at once.
+      await page.locator(`.monaco-menu .action-label:text-is("${label}")`).click({ delay: 250 });
+    },
+    /** Answers the input box whose text holds `prompt`. */
+    async type(prompt, text) {
+      await quickInput.getByText(prompt).first().waitFor();
+      await quickInput.locator('input[type=text], input[type=password]').fill(text);
+      await eventually(async () => (await quickInput.locator('.monaco-inputbox.error').count()) === 0);
+      await page.keyboard.press('Enter');
+    },
+    pick: (label) => quickInput.locator('.monaco-list-row', { hasText: label }).first().click(),
+    dialog: page.locator('.monaco-dialog-box'),
+    press: (label) => page.locator('.monaco-dialog-box .monaco-button', { hasText: label }).click(),
+    /** The content of the webview that is showing. */
+    webview: () => page.frameLocator('iframe.webview.ready >> visible=true').frameLocator('#active-frame'),
+
+    /** Types into the Chat view. The scripted model answers with `turns`, as described in the probe. */
+    async chat(prompt, turns) {
+      await evaluate(async (vscode, turns, model) => {
+        Object.assign(model, { turns, requests: [] });
+        await vscode.lm.selectChatModels({ vendor: 'scripted' });
+        await vscode.commands.executeCommand('workbench.action.chat.open');
+        await vscode.commands.executeCommand('workbench.action.chat.changeModel', {
+          vendor: 'scripted',
+          id: 'scripted',
+          family: 'scripted',
+        });
+      }, turns);
+      await command('workbench.action.chat.open', { query: prompt });
+    },
+    lastResponse: page.locator('.interactive-session .interactive-response').last(),
+    modelRequests: () => evaluate((_vscode, _, model) => model.requests),
+
+    async theme(name) {
+      const [theme, className] = THEMES[name];
+      await evaluate((vscode, theme) => vscode.workspace.getConfiguration().update('workbench.colorTheme', theme, true), theme);
+      await page.locator(`.monaco-workbench.${className}`).waitFor();
+    },
+    /** Saves `.cache/screenshots/<name>.png`. */
+    screenshot: (name) => page.screenshot({ path: join(SCREENSHOTS, `${name}.png`) }),
+  };
+}
