@@ -1,0 +1,10 @@
+import type { Domain } from '../child';
+import { listUdfs } from './list-udfs';
+
+export const governanceDomain: Domain = {
+  name: 'db_governance',
+  title: 'Database Governance',
+  summary: 'Data quality, lineage, access.',
+  icon: 'law',
+  children: [listUdfs],
+};
