@@ -1,0 +1,72 @@
+import { visit } from 'jsonc-parser';
+import { MAX_LEVELS, tooDeep, unreadable } from '../refusals';
+import type { Line } from './frames';
+
+export type Fields = Record<string, unknown>;
+
+export const isFields = (value: unknown): value is Fields => typeof value === 'object' && value !== null && !Array.isArray(value);
+export const objectsIn = (value: unknown) => [value].flat().filter(isFields);
+export const textOf = (value: unknown) => (typeof value === 'string' ? value : undefined);
+
+/** MySQL writes some of its numbers as strings. */
+export function numberOf(value: unknown): number | undefined {
+  const number = typeof value === 'number' ? value : typeof value === 'string' ? parseFloat(value) : NaN;
+  return Number.isFinite(number) && number >= 0 ? number : undefined;
+}
+
+export function printed(value: unknown): string {
+  if (Array.isArray(value)) return value.map(printed).join(value.some(isFields) ? '\n' : ', ');
+  if (!isFields(value)) return String(value);
+  return Object.entries(value)
+    .map(([key, field]) => `${key}: ${printed(field)}`)
+    .join('  ');
+}
+
+/** No format spends more brackets than this on a level of the plan. */
+const MAX_BRACKETS = MAX_LEVELS * 2 + 20;
+/** Marks the later copies of a key. MariaDB before 10.7 repeats `table` within one object. */
+export const REPEAT = '#';
+
+/** The first JSON value in the lines, or as much of it as is there. */
+export function readJson(lines: readonly Line[]): { value: unknown; partial?: string } {
+  // A line that ends within a string was broken by a terminal.
+  let inString = false;
+  const parts = lines.map(({ text }) => {
+    for (const [mark] of text.matchAll(/\\.|"/g)) if (mark === '"') inString = !inString;
+    return inString ? text : `${text}\n`;
+  });
+  const source = parts.join('').trimEnd();
+  const top: unknown[] = [];
+  const open: (unknown[] | Fields)[] = [top];
+  let key = '';
+  let partial: string | undefined;
+  const put = (value: unknown, offset: number) => {
+    const holder = open.at(-1)!;
+    if (Array.isArray(holder)) holder.push(value);
+    else holder[key in holder ? key + REPEAT + offset : key] = value;
+  };
+  const enter = (holder: unknown[] | Fields, offset: number) => {
+    put(holder, offset);
+    if (open.push(holder) > MAX_BRACKETS) throw tooDeep();
+  };
+  const leave = () => void (partial || open.pop());
+  visit(
+    source,
+    {
+      onObjectBegin: (offset) => enter(Object.create(null) as Fields, offset),
+      onArrayBegin: (offset) => enter([], offset),
+      onObjectEnd: leave,
+      onArrayEnd: leave,
+      onObjectProperty: (name) => void (key = name),
+      onLiteralValue: (value, offset) => void (partial || put(value, offset)),
+      onError(_code, offset, length) {
+        if (open.length === 1 && top.length > 0) return;
+        if (offset + length >= source.length) return void (partial = `The JSON breaks off at line ${lines.at(-1)!.number}.`);
+        let end = 0;
+        throw unreadable(lines[parts.findIndex((part) => (end += part.length) > offset)]!, 'is not valid JSON');
+      },
+    },
+    { allowTrailingComma: true },
+  );
+  return { value: top[0], partial };
+}
