@@ -39,7 +39,10 @@ export function comparePlans(before: Plan, after: Plan): Pair[] {
   const pairs = after.nodes.flatMap((node): Pair[] => {
     const partner = partners.get(node);
     if (!partner) return [{ change: 'added', after: node }];
-    return [...removedAbove.get(partner)!, { change: method(partner) === method(node) ? 'same' : 'changed', before: partner, after: node }];
+    return [
+      ...removedAbove.get(partner)!,
+      { change: method(partner) === method(node) ? 'same' : 'changed', before: partner, after: node },
+    ];
   });
   return [...pairs, ...removed];
 }
@@ -51,8 +54,12 @@ function tablesBeneath({ nodes }: Plan): Map<PlanNode, number> {
   const marks = new Map<PlanNode, number>();
   for (const node of nodes.toReversed()) {
     let mark = 0;
-    for (const char of node.role === 'scan' ? (node.relation?.name ?? '') : '') mark = Math.imul(mark ^ char.codePointAt(0)!, 16_777_619);
-    marks.set(node, node.children.reduce((total, child) => (total + marks.get(child)!) | 0, mark));
+    for (const char of node.role === 'scan' ? (node.relation?.name ?? '') : '')
+      mark = Math.imul(mark ^ char.codePointAt(0)!, 16_777_619);
+    marks.set(
+      node,
+      node.children.reduce((total, child) => (total + marks.get(child)!) | 0, mark),
+    );
   }
   return marks;
 }

@@ -5,7 +5,8 @@ export const NAME = '(?:"(?:[^"]|"")+"|`(?:[^`]|``)+`|[\\p{L}_][\\p{L}\\p{N}_$]*
 const EACH_NAME = new RegExp(NAME, 'gu');
 
 /** The reserved words that tables and columns are most often named. */
-const RESERVED = /^(all|check|column|default|desc|end|from|group|groups|index|keys?|limit|order|rank|rows?|select|table|to|user)$/i;
+const RESERVED =
+  /^(all|check|column|default|desc|end|from|group|groups|index|keys?|limit|order|rank|rows?|select|table|to|user)$/i;
 
 export const isPostgres = (engine: PlanEngine) => engine === 'postgres' || engine === 'cloudberry';
 

@@ -14,7 +14,10 @@ import { finish } from './tree';
 
 /** A plan starts at the first line that one of these recognises. */
 const FORMATS: readonly [start: RegExp, read: (lines: Line[]) => Draft | Promise<Draft>][] = [
-  [/^\s*(Query:\s*$|(Execution +)?Summary:\s*$|MergedProfile|DetailProfile|Fragments:|Fragment +\d+:|Pipeline[ :]+\d)/, readDorisProfile],
+  [
+    /^\s*(Query:\s*$|(Execution +)?Summary:\s*$|MergedProfile|DetailProfile|Fragments:|Fragment +\d+:|Pipeline[ :]+\d)/,
+    readDorisProfile,
+  ],
   [/^\s*[A-Z_]{1,60}_OPERATOR *\(/, readDorisProfile],
   [/^\s*PLAN FRAGMENT \d|^[\s|-]*\d+:(V[A-Za-z]{3}|[A-Z]{4}|OlapScan)/, readDorisExplain],
   [/^\s*(={5,} [A-Z]+ PLAN|[-+]*((Physical|Logical)[A-Z]|hash(Join|Agg)\[))/, readDorisShape],

@@ -22,7 +22,7 @@ export class Outline {
 /** Every node at or under the roots, parents first. */
 export function flatten(roots: readonly PlanNode[]): PlanNode[] {
   const nodes: PlanNode[] = [];
-  for (const waiting = roots.toReversed(); waiting.length > 0; ) {
+  for (const waiting = roots.toReversed(); waiting.length > 0;) {
     const node = waiting.pop()!;
     nodes.push(node);
     for (const child of node.children.toReversed()) waiting.push(child);

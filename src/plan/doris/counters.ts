@@ -1,8 +1,26 @@
 import type { PlanNode } from '../model';
 import { sum } from '../tree';
 
-const MILLISECONDS: Readonly<Record<string, number>> = { hour: 3.6e6, h: 3.6e6, min: 6e4, m: 6e4, sec: 1e3, s: 1e3, ms: 1, us: 1e-3, ns: 1e-6 };
-const SCALES: Readonly<Record<string, number>> = { K: 1e3, M: 1e6, B: 1e9, ' KB': 2 ** 10, ' MB': 2 ** 20, ' GB': 2 ** 30, ' TB': 2 ** 40 };
+const MILLISECONDS: Readonly<Record<string, number>> = {
+  hour: 3.6e6,
+  h: 3.6e6,
+  min: 6e4,
+  m: 6e4,
+  sec: 1e3,
+  s: 1e3,
+  ms: 1,
+  us: 1e-3,
+  ns: 1e-6,
+};
+const SCALES: Readonly<Record<string, number>> = {
+  K: 1e3,
+  M: 1e6,
+  B: 1e9,
+  ' KB': 2 ** 10,
+  ' MB': 2 ** 20,
+  ' GB': 2 ** 30,
+  ' TB': 2 ** 40,
+};
 
 /** `6min51sec`, `22.40us`. */
 export function milliseconds(text = ''): number | undefined {
@@ -42,7 +60,10 @@ export function applyCounters(node: PlanNode, counters: ReadonlyMap<string, stri
     node.spread = { instances, averageRows: rows.total / instances, maxRows: rows.max, averageMs: time.average, maxMs: time.max };
   }
   for (const [key, values] of counters) {
-    node.details.set(key, values.length > 4 ? `${values.slice(0, 4).join('; ')}; … (${values.length} values)` : values.join('; '));
+    node.details.set(
+      key,
+      values.length > 4 ? `${values.slice(0, 4).join('; ')}; … (${values.length} values)` : values.join('; '),
+    );
     const [, name] = /^(RF\d+) InputRows$/.exec(key) ?? [];
     if (!name) continue;
     const [inputRows = 0, filteredRows = 0] = [first(key).total, first(`${name} FilterRows`).total];

@@ -34,13 +34,22 @@ export function readDorisExplain(lines: Line[]): Draft {
     const text = line.text.replace(/^[\s|]+/, '').trimEnd();
     if (lead === undefined || !label) {
       const stray = /^[^\s|]/.test(line.text);
-      if (stray && line.number < (lastNode?.number ?? 0) && indentOf(lastNode!.text) > 0 && lastInColumn.length === 0 && !/[:[\]]/.test(text))
+      if (
+        stray &&
+        line.number < (lastNode?.number ?? 0) &&
+        indentOf(lastNode!.text) > 0 &&
+        lastInColumn.length === 0 &&
+        !/[:[\]]/.test(text)
+      )
         throw unreadable(line, 'is no part of a fragment');
       if (text && lastInColumn.length > 0) readPlanInfo(lastInColumn.at(-1)!.node, text);
       else if (text) fragment.header.push(text);
       continue;
     }
-    const operator = label.trim().replace(/\(\d+\)$/, '').replace(/^V(?=[A-Z]|plan)/, '');
+    const operator = label
+      .trim()
+      .replace(/\(\d+\)$/, '')
+      .replace(/^V(?=[A-Z]|plan)/, '');
     const node = createNode(operator, roleOf(operator), { group: fragment.name });
     addDetail(node, 'Node id', id!);
     if (node.role === 'exchange') exchanges.set(Number(id), node);
@@ -97,7 +106,9 @@ function readTrailer(lines: readonly Line[], draft: Draft): void {
       const views = names.map((name) => name.trim().replaceAll('#', '.')).filter((name) => name && name !== 'none');
       if (why && unused.length > 0) unused.at(-1)!.reason = why;
       else if (section.includes('AndChose')) chosen ||= views.length > 0;
-      else for (const name of views) unused.push({ name, reason: section.includes('Fail') ? 'the rewrite failed' : 'it costs more' });
+      else
+        for (const name of views)
+          unused.push({ name, reason: section.includes('Fail') ? 'the rewrite failed' : 'it costs more' });
     }
   }
   if (!chosen) draft.unusedViews = unused;

@@ -62,7 +62,8 @@ function readOperators(lines: readonly Line[]): Operator[] {
       // In 4.x the counters that follow stand as deep as PlanInfo's lines, under a heading that ends it.
       if (indent <= planInfoIndent) planInfoIndent = text === '- PlanInfo' ? indent : Infinity;
       if (current && indent > planInfoIndent) readPlanInfo(current.node, text.slice(2));
-      else if (current && text.includes(':')) count(current, text.slice(2, text.indexOf(':')).trim(), text.slice(text.indexOf(':') + 1));
+      else if (current && text.includes(':'))
+        count(current, text.slice(2, text.indexOf(':')).trim(), text.slice(text.indexOf(':') + 1));
       continue;
     }
     planInfoIndent = Infinity;
@@ -84,7 +85,8 @@ function readOperators(lines: readonly Line[]): Operator[] {
     const [, active] = /\(Active: ([^,)]+)/.exec(rest) ?? [];
     if (active) count(current, 'Active', active);
     // A pipeline is a chain from its sink to its source. Before pipelines, the nodes were indented as a tree under their sender.
-    if (!name.endsWith('_OPERATOR')) chain = chain.filter((above) => above.indent < indent || above.operator.node.operator.endsWith('Sender'));
+    if (!name.endsWith('_OPERATOR'))
+      chain = chain.filter((above) => above.indent < indent || above.operator.node.operator.endsWith('Sender'));
     if (!known && chain.length > 0) graft(chain.at(-1)!.operator.node, current.node);
     chain.push({ operator: current, indent });
   }
@@ -125,7 +127,8 @@ function connect(operators: readonly Operator[], draft: Draft): void {
   }
   for (const [key, receiver] of receivers) {
     const waits = /EXCHANGE|JOIN|^SORT|^AGGREGATION$/.test(receiver.node.operator) && !/NODE|Node/.test(receiver.node.operator);
-    if (waits && !fed.has(receiver)) draft.partial ??= `What feeds ${receiver.node.operator} (id ${key.split(' ')[1]}) is missing.`;
+    if (waits && !fed.has(receiver))
+      draft.partial ??= `What feeds ${receiver.node.operator} (id ${key.split(' ')[1]}) is missing.`;
   }
   draft.roots = operators.map(({ node }) => node).filter((node) => !node.parent);
   markBroadcasts(flatten(draft.roots));

@@ -22,7 +22,8 @@ export function readDorisShape(source: Line[]): Draft {
   }
   if (/^\s*[-+]/.test(lines[0]?.text ?? '')) draft.partial = 'The text starts below the top of the plan.';
   for (const { role, children, operator, details } of flatten(draft.roots)) {
-    const needed = role === 'join' || role === 'loop' ? 2 : Number(role !== 'scan' && (role !== 'other' || /Project|Sink/.test(operator)));
+    const needed =
+      role === 'join' || role === 'loop' ? 2 : Number(role !== 'scan' && (role !== 'other' || /Project|Sink/.test(operator)));
     if (children.length < needed) draft.partial ??= `${operator} lacks an input.`;
     if (children[1] && details.get('Kind')?.includes('broadcast')) children[1].broadcast = true;
   }

@@ -13,7 +13,8 @@ export const skew: Rule = (node, { plan }) => {
   const byRows = maxRows >= averageRows * factor && maxRows >= (doris ? 100_000 : 1000);
   const byTime = maxMs >= averageMs * factor && maxMs >= 1000;
   // Doris builds a broadcast's hash table once on each backend, and an exchange only mirrors its neighbours.
-  if (doris ? node.share < 0.05 || node.role === 'exchange' || node.role === 'hash' || !(byRows || byTime) : !byRows) return undefined;
+  if (doris ? node.share < 0.05 || node.role === 'exchange' || node.role === 'hash' || !(byRows || byTime) : !byRows)
+    return undefined;
   const times = maxMs > 0 ? `, in ${duration(maxMs)} against ${duration(averageMs)}` : '';
   return {
     code: 'DATA_SKEW',
@@ -47,7 +48,9 @@ export const largeBroadcast: Rule = (node, subject) => {
 export const uselessRuntimeFilter: Rule = (node, { plan }) => {
   const inputRows = node.operator === 'RuntimeFilter' ? node.children[0]?.rows : undefined;
   const own = inputRows === undefined ? [] : [{ name: 'the filter', inputRows, filteredRows: inputRows - (node.rows ?? 0) }];
-  const useless = (node.runtimeFilters ?? own).filter((filter) => filter.inputRows >= 100_000 && filter.filteredRows < filter.inputRows / 100);
+  const useless = (node.runtimeFilters ?? own).filter(
+    (filter) => filter.inputRows >= 100_000 && filter.filteredRows < filter.inputRows / 100,
+  );
   const [first] = useless;
   if (!first) return undefined;
   const ids = useless.map(({ name }) => name.slice(2)).join(',');
@@ -55,6 +58,9 @@ export const uselessRuntimeFilter: Rule = (node, { plan }) => {
     code: 'USELESS_RUNTIME_FILTER',
     severity: 'low',
     evidence: `${first.name} on ${titleOf(node)} removed ${count(first.filteredRows)} of ${count(first.inputRows)} rows (${percent(first.filteredRows / first.inputRows)})`,
-    fix: plan.engine === 'doris' ? `SET ignore_runtime_filter_ids = '${ids}';${remark('for this query only')}` : 'SET gp_enable_runtime_filter = off;',
+    fix:
+      plan.engine === 'doris'
+        ? `SET ignore_runtime_filter_ids = '${ids}';${remark('for this query only')}`
+        : 'SET gp_enable_runtime_filter = off;',
   };
 };

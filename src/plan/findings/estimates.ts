@@ -8,7 +8,9 @@ import { filterNodeOf } from './scans';
 
 /** How many times too low (above 1) or too high (below 1) the guess for one run was. */
 function errorOf({ rows, loops = 1, estimatedRows }: PlanNode): number {
-  return rows === undefined || estimatedRows === undefined || loops === 0 ? 1 : Math.max(rows / loops, 1) / Math.max(estimatedRows, 1);
+  return rows === undefined || estimatedRows === undefined || loops === 0
+    ? 1
+    : Math.max(rows / loops, 1) / Math.max(estimatedRows, 1);
 }
 
 /** A limit, a merge or a semi join leaves its inputs unfinished, so fewer rows than expected prove nothing. */
@@ -39,7 +41,9 @@ export const badEstimate: Rule = (node, subject) => {
   if (below.some((input) => Math.abs(Math.log10(errorOf(input))) >= 0.7)) return undefined;
   const scans = (joins ? below : [node]).filter((scan) => scan.role === 'scan' && scan.relation).slice(0, 3);
   if (scans.length === 0) return undefined;
-  const columns = joins ? [] : comparisonsOf(node, judged.filter, subject).flatMap(({ column, wrapper }) => (wrapper ? [] : column));
+  const columns = joins
+    ? []
+    : comparisonsOf(node, judged.filter, subject).flatMap(({ column, wrapper }) => (wrapper ? [] : column));
   const statements = new Set(scans.map((scan) => analyzeFor(scan.relation!, columns, subject)));
   const related = isPostgres(subject.plan.engine) && new Set(columns).size > 1;
   const error = errorOf(judged);

@@ -24,10 +24,12 @@ export function comparisonsOf({ relation }: PlanNode, condition: string | undefi
   });
 }
 
-const typeOf = (column: string, facts?: TableFacts) => facts?.columns.find(({ name }) => name.toLowerCase() === column.toLowerCase())?.type;
+const typeOf = (column: string, facts?: TableFacts) =>
+  facts?.columns.find(({ name }) => name.toLowerCase() === column.toLowerCase())?.type;
 
 export function indexLedBy(columns: readonly string[], facts?: TableFacts): string | undefined {
-  const leads = (keys: readonly string[]) => columns.every((column) => keys.slice(0, columns.length).map(unquote).includes(column));
+  const leads = (keys: readonly string[]) =>
+    columns.every((column) => keys.slice(0, columns.length).map(unquote).includes(column));
   return facts?.indexes.find((index) => !index.where && leads(index.columns))?.name;
 }
 
@@ -36,7 +38,10 @@ export function indexFor(comparisons: readonly Comparison[], relation: Relation,
   const { engine } = subject.plan;
   const facts = subject.factsOf(relation);
   const plain = comparisons.filter(({ wrapper }) => !wrapper);
-  const keys = [...plain.filter(({ kind }) => kind === 'equal').slice(0, 3), ...plain.filter(({ kind }) => /range|prefix/.test(kind)).slice(0, 1)];
+  const keys = [
+    ...plain.filter(({ kind }) => kind === 'equal').slice(0, 3),
+    ...plain.filter(({ kind }) => /range|prefix/.test(kind)).slice(0, 1),
+  ];
   const columns = [...new Set(keys.map(({ column }) => column))].slice(0, engine === 'doris' ? 1 : undefined);
   if (columns.length === 0) {
     const searched = plain[0]?.column;
@@ -59,7 +64,8 @@ export function fixForWrapped({ column, wrapper = '', value, kind }: Comparison,
   const name = quote(column, engine);
   const calls = [...wrapper.matchAll(/(\w+)\(/g)].map(([, call]) => call!);
   const dated = /date|time|year|month|extract/i.test(`${wrapper.replaceAll(column, '')} ${typeOf(column, facts) ?? ''}`);
-  const indexable = !dated && kind !== 'contains' && calls.every((call) => IMMUTABLE.test(call)) && /^(postgres|cloudberry|mysql)$/.test(engine);
+  const indexable =
+    !dated && kind !== 'contains' && calls.every((call) => IMMUTABLE.test(call)) && /^(postgres|cloudberry|mysql)$/.test(engine);
   if (indexable) {
     const key = `(${wrapper})${kind === 'prefix' && isPostgres(engine) ? ' text_pattern_ops' : ''}`;
     return createIndex(relation, [column, 'expr'], key, subject) + remark(`or compare ${name} itself`);

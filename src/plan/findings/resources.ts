@@ -17,7 +17,10 @@ export const spill: Rule = (node, { plan }) => {
     mariadb: buffer,
     doris: `SET exec_mem_limit = ${Math.max(megabytes, 4096) * MEGABYTE};`,
   };
-  const figures = [size && bytes(size), batches && `${count(batches)} ${node.role === 'sort' ? 'merge pass(es)' : 'batches'}`].filter(Boolean);
+  const figures = [
+    size && bytes(size),
+    batches && `${count(batches)} ${node.role === 'sort' ? 'merge pass(es)' : 'batches'}`,
+  ].filter(Boolean);
   return {
     code: 'PROFILE_SPILL_OBSERVED',
     severity: severityOf(node),

@@ -40,18 +40,25 @@ export const wastefulScan: Rule = (scan, subject) => {
   const { filter } = filterNodeOf(scan);
   if (scan.role !== 'scan' || !relation || !filter) return undefined;
   const tests = comparisonsOf(scan, filter, subject);
-  const figures = waste(scan, subject, tests.some(({ kind }) => kind === 'equal'));
+  const figures = waste(
+    scan,
+    subject,
+    tests.some(({ kind }) => kind === 'equal'),
+  );
   if (!figures) return undefined;
   const severity = severityOf(scan, ...(filterNodeOf(scan) === scan ? [] : [filterNodeOf(scan)]));
+  // An index belongs on a partitioned table as a whole.
+  const table = scan.parent?.relation?.mayBeAlias === false && scan.parent.partitions ? scan.parent.relation : relation;
   const wrapped = tests.filter(({ wrapper }) => wrapper);
   const indexed = wrapped.find(({ column }) => indexLedBy([column], subject.factsOf(relation)));
   const culprit = indexed ?? (tests.some(({ wrapper, kind }) => !wrapper && kind !== 'contains') ? undefined : wrapped[0]);
   if (culprit) {
     const evidence = `${relation.name} ${figures}; an index on ${culprit.column} cannot serve ${clip(culprit.wrapper!, 80)}`;
-    return { code: 'INDEX_DEFEATED', severity, evidence, fix: fixForWrapped(culprit, relation, subject) };
+    return { code: 'INDEX_DEFEATED', severity, evidence, fix: fixForWrapped(culprit, table, subject) };
   }
-  const index = tests.length > 0 && indexFor([...comparisonsOf(scan, scan.condition, subject), ...tests], relation, subject);
-  const fix = index || 'No one index serves this filter. Add a selective condition, or split an OR into a UNION of indexed parts.';
+  const index = tests.length > 0 && indexFor([...comparisonsOf(scan, scan.condition, subject), ...tests], table, subject);
+  const fix =
+    index || 'No one index serves this filter. Add a selective condition, or split an OR into a UNION of indexed parts.';
   return { code: 'HIGH_SCAN_TO_RETURN_RATIO', severity, evidence: `${relation.name} ${figures}`, fix };
 };
 

@@ -31,17 +31,35 @@ export function wholePlanFindings(plan: Plan): Finding[] {
     add('PLANNING_OUTWEIGHS_RUN', byTime(planningMs), evidence, LESS_PLANNING[engine]);
   }
   if (jitMs > executionMs / 2) {
-    add('JIT_OUTWEIGHS_RUN', byTime(jitMs), `compiling took ${duration(jitMs)} in a run of ${duration(executionMs)}`, 'SET jit = off;');
+    add(
+      'JIT_OUTWEIGHS_RUN',
+      byTime(jitMs),
+      `compiling took ${duration(jitMs)} in a run of ${duration(executionMs)}`,
+      'SET jit = off;',
+    );
   }
   for (const { name, ms, calls } of plan.triggers ?? []) {
     if (ms < 100 || ms < executionMs / 5) continue;
-    const fix = name.includes('constraint') ? 'Index the referencing columns of that foreign key.' : "Profile the trigger's function.";
-    add('SLOW_TRIGGER', byTime(ms), `the trigger ${name} took ${duration(ms)} of ${duration(executionMs)} in ${count(calls)} calls`, fix);
+    const fix = name.includes('constraint')
+      ? 'Index the referencing columns of that foreign key.'
+      : "Profile the trigger's function.";
+    add(
+      'SLOW_TRIGGER',
+      byTime(ms),
+      `the trigger ${name} took ${duration(ms)} of ${duration(executionMs)} in ${count(calls)} calls`,
+      fix,
+    );
   }
   const slowest = plan.nodes.toSorted((a, b) => b.share - a.share)[0];
   if (engine === 'doris' && executionMs >= 10_000 && slowest?.ownMs) {
     const evidence = `the run took ${duration(executionMs)}; ${titleOf(slowest)} took ${duration(slowest.ownMs)}`;
-    add('LONG_RECORDED_DURATION', 'medium', evidence, 'Give that operator fewer rows: filter earlier, or aggregate ahead in a view.', slowest);
+    add(
+      'LONG_RECORDED_DURATION',
+      'medium',
+      evidence,
+      'Give that operator fewer rows: filter earlier, or aggregate ahead in a view.',
+      slowest,
+    );
   }
   return findings;
 }

@@ -94,7 +94,9 @@ function readTable(fields: Fields): PlanNode {
   node.index = textOf(fields.key);
   node.filter = textOf(fields.attached_condition);
   const parts: unknown[] = Array.isArray(fields.used_key_parts) ? fields.used_key_parts : [];
-  const lookups = Array.isArray(fields.ref) ? fields.ref.map((source, at) => `\`${printed(parts[at])}\` = ${printed(source)}`) : [];
+  const lookups = Array.isArray(fields.ref)
+    ? fields.ref.map((source, at) => `\`${printed(parts[at])}\` = ${printed(source)}`)
+    : [];
   node.condition = lookups.join(' and ').replace(/= (const|func)\b/g, '= ?') || textOf(fields.index_condition);
   if (Array.isArray(fields.partitions)) node.partitions = { read: fields.partitions.length };
   node.estimatedRowsRead = numberOf(fields.rows_examined_per_scan ?? fields.rows);
@@ -117,13 +119,16 @@ function readBuffered(table: Fields, { table: _table, ...wrapper }: Fields): Pla
   const node = createNode(hashed ? 'Block hash join' : 'Block nested loop', hashed ? 'join' : 'loop', { children: [inner] });
   node.condition = textOf(wrapper.attached_condition);
   const [tried, each] = [numberOf(wrapper.r_loops), numberOf(wrapper.r_effective_rows)];
-  if (tried !== undefined && each !== undefined) node.rows = Math.round((tried * each * (numberOf(wrapper.r_filtered) ?? 100)) / 100);
-  if ('r_unpack_time_ms' in wrapper) node.ownMs = (numberOf(wrapper.r_unpack_time_ms) ?? 0) + (numberOf(wrapper.r_other_time_ms) ?? 0);
+  if (tried !== undefined && each !== undefined)
+    node.rows = Math.round((tried * each * (numberOf(wrapper.r_filtered) ?? 100)) / 100);
+  if ('r_unpack_time_ms' in wrapper)
+    node.ownMs = (numberOf(wrapper.r_unpack_time_ms) ?? 0) + (numberOf(wrapper.r_other_time_ms) ?? 0);
   return withDetails(node, wrapper);
 }
 
 function join(outer: PlanNode, inner: PlanNode): PlanNode {
-  if (inner.operator.startsWith('Block ') && inner.children.length === 1) return { ...inner, children: [outer, ...inner.children] };
+  if (inner.operator.startsWith('Block ') && inner.children.length === 1)
+    return { ...inner, children: [outer, ...inner.children] };
   const hashed = inner.details.get('using_join_buffer') === 'hash join';
   return createNode(hashed ? 'Hash join' : 'Nested loop', hashed ? 'join' : 'loop', {
     children: [outer, inner],

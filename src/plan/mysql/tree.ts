@@ -9,7 +9,8 @@ const NUMBER = String.raw`\d+(?:\.\d+)?(?:e[-+]?\d+)?`;
 const ESTIMATE = new RegExp(String.raw`\((?:cost=(?:${NUMBER}\.\.)?(${NUMBER})\s*)?rows=(${NUMBER})\)`);
 const ACTUAL = new RegExp(String.raw`\(actual\s*time=${NUMBER}\.\.(${NUMBER})\s*rows=(${NUMBER})\s*loops=(${NUMBER})\)`);
 const MEASURES = / \((?:cost=\d|rows=\d|actual\s*time=|never\s*executed)/;
-const ACCESS = /^(.{0,60}?(?:scan|lookup|search|row from|rows in|for deduplication|for grouping)) (?:on )?(<[^>]+>|\S+)(?: using (\S+))?(.*)$/s;
+const ACCESS =
+  /^(.{0,60}?(?:scan|lookup|search|row from|rows in|for deduplication|for grouping)) (?:on )?(<[^>]+>|\S+)(?: using (\S+))?(.*)$/s;
 const ROLES: readonly [RegExp, Role][] = [
   [/^Filter/, 'filter'],
   [/^Nested loop/, 'loop'],
@@ -33,7 +34,13 @@ export function readMysqlTree(source: Line[]): Draft {
     const measures = start < 0 ? '' : text.slice(start);
     const [, cost, estimate] = ESTIMATE.exec(measures) ?? [];
     const [, ms, rows, loops = /never\s*executed/.test(measures) ? '0' : undefined] = ACTUAL.exec(measures) ?? [];
-    if (measures.replace(ESTIMATE, '').replace(ACTUAL, '').replace(/\(never\s*executed\)/, '').trim()) {
+    if (
+      measures
+        .replace(ESTIMATE, '')
+        .replace(ACTUAL, '')
+        .replace(/\(never\s*executed\)/, '')
+        .trim()
+    ) {
       if (position < last) throw unreadable(line, 'has damaged costs or timings');
       partial = `The text breaks off at line ${line.number}.`;
     }

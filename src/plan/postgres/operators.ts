@@ -56,7 +56,8 @@ function spillOf({ details }: PlanNode): PlanNode['spill'] {
   const sizes = /(?:Disk(?: Usage)?: +|Storage: Disk +Maximum Storage: |Sort Space Used: (?=\d+\s+Sort Space Type: Disk))(\d+)/g;
   const kilobytes = sum([...text.matchAll(sizes)], ([, size]) => Number(size));
   const batches = Number(/(?<!Original Hash )Batches: (\d+)/.exec(text)?.[1] ?? 1);
-  if (kilobytes === 0 && batches <= 1 && !/Workfile: \([1-9]|Workfile Spilling: [1-9]|Sort Method: +external/.test(text)) return undefined;
+  if (kilobytes === 0 && batches <= 1 && !/Workfile: \([1-9]|Workfile Spilling: [1-9]|Sort Method: +external/.test(text))
+    return undefined;
   const inMemory = numberOf(/Memory Usage: (\d+)/.exec(text)?.[1]) ?? 0;
   return { bytes: (kilobytes || inMemory * batches) * 1024 || undefined, batches: batches > 1 ? batches : undefined };
 }

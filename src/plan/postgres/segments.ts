@@ -21,7 +21,8 @@ export function readSegments(roots: readonly PlanNode[], nodes: readonly PlanNod
   }
 }
 
-const partitionsDetail = ({ details }: PlanNode) => details.get('Number of partitions to scan') ?? details.get('Partitions selected');
+const partitionsDetail = ({ details }: PlanNode) =>
+  details.get('Number of partitions to scan') ?? details.get('Partitions selected');
 
 function spreadFromAllstat({ details }: PlanNode): Spread | undefined {
   const text = details.get('allstat') ?? details.get('Allstat') ?? '';

@@ -3,7 +3,8 @@ import { isFields, numberOf, objectsIn, printed, textOf, type Fields } from '../
 import { interpret, type Timing } from './operators';
 
 /** The fields that the model holds in places of their own. */
-const TAKEN = /^(Plans?|Node Type|Relation Name|Schema|Alias|Index Name|Subplan Name|Plan Rows|\w+ Cost|Actual .*|Parent Relationship)$/;
+const TAKEN =
+  /^(Plans?|Node Type|Relation Name|Schema|Alias|Index Name|Subplan Name|Plan Rows|\w+ Cost|Actual .*|Parent Relationship)$/;
 const AGGREGATES = new Map(Object.entries({ Hashed: 'HashAggregate', Sorted: 'GroupAggregate', Mixed: 'MixedAggregate' }));
 
 /** JSON and YAML, which have the same fields. */

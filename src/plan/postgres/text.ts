@@ -12,7 +12,9 @@ const BARE_OPERATOR =
   '(Backward )?(on|using) |(Insert|Update|Delete|Merge) on |\\w+ Motion \\d|((Hash|Merge)( \\w+){0,2} Join|Nested Loop( \\w+ Join)?|' +
   '(Hash|Group|Mixed|Window)?Agg(regate)?|(Incremental )?Sort|Limit|(Merge )?Append|Result|Unique|Gather( Merge)?|Group|ProjectSet|' +
   'LockRows|Materialize|Sequence|(Hash)?SetOp \\w+( All)?)\\s*$)';
-export const POSTGRES_START = new RegExp(`^\\s*(->  )?(${BARE_OPERATOR}|[A-Z].*\\((cost=\\d|actual (time|rows)=|never executed))`);
+export const POSTGRES_START = new RegExp(
+  `^\\s*(->  )?(${BARE_OPERATOR}|[A-Z].*\\((cost=\\d|actual (time|rows)=|never executed))`,
+);
 
 const MEASURES = /\((?:cost=|actual|never\s*executed|slice\d)/;
 const COST = /\(cost=[\d.]+?\.\.([\d.]+)\s*rows=(\d+)\s*width=(\d+)\)/;
@@ -29,17 +31,18 @@ export function readPostgresText(source: Line[]): Draft {
   const lines = unwrap(source);
   const margin = indentOf(lines[0]!.text);
   const lastOperator = lines.findLastIndex(({ text }) => /^\s*->/.test(text));
-  let link: { name: string; indent: number } | undefined;
+  let link: { name: string; indent: number; planIndent?: number } | undefined;
   let section: string | undefined;
   for (const [position, line] of lines.entries()) {
     const indent = indentOf(line.text);
     const text = line.text.trim();
     if (position === 0 || text.startsWith('->')) {
-      // A root that was copied without its leading space must not make the closing lines its own.
-      const node = outline.add(readOperator(line, timings), position === 0 && !text.startsWith('->') ? margin + 0.5 : indent);
-      if (link && indent > link.indent) node.link = link.name;
-      else link = undefined;
-      if (link && node !== outline.ownerAt(link.indent)?.children.at(-1)) node.link = undefined;
+      if (link && indent <= link.indent) link = undefined;
+      const node = readOperator(line, timings);
+      // What hangs from a CTE or SubPlan heading stands in the heading's place.
+      const linked = link && (link.planIndent ??= indent) === indent ? link : undefined;
+      node.link = linked?.name;
+      outline.add(node, linked?.indent ?? indent);
       if (position === 0 && text.startsWith('->')) draft.partial = 'The text starts below the top of the plan.';
       if (isCut(text)) {
         if (position < lines.length - 1) throw unreadable(line, 'has damaged costs or timings');
@@ -60,7 +63,11 @@ export function readPostgresText(source: Line[]): Draft {
 }
 
 function isCut(text: string): boolean {
-  return (text.includes('(cost=') && !COST.test(text)) || (text.includes('(actual') && !ACTUAL.test(text)) || new Nesting().read(text).open;
+  return (
+    (text.includes('(cost=') && !COST.test(text)) ||
+    (text.includes('(actual') && !ACTUAL.test(text)) ||
+    new Nesting().read(text).open
+  );
 }
 
 function readOperator(line: Line, timings: Map<PlanNode, Timing>): PlanNode {

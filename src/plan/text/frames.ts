@@ -69,7 +69,13 @@ function joinFolded(lines: readonly Line[]): Line[] {
 
 /** pgAdmin copies cells as CSV. */
 function unquoted(line: Line): Line {
-  return { ...line, text: line.text.trimEnd().replace(/^"/, '').replace(/""|"$/g, (marks) => marks.slice(1)) };
+  return {
+    ...line,
+    text: line.text
+      .trimEnd()
+      .replace(/^"/, '')
+      .replace(/""|"$/g, (marks) => marks.slice(1)),
+  };
 }
 
 function withoutNewlineMark(line: Line): Line {

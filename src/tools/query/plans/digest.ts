@@ -25,12 +25,14 @@ export function digest(plan: Plan, findings: readonly Finding[], budget = DIGEST
   if (shown.length < findings.length) lines.push(`# ${findings.length - shown.length} more findings left out`);
 
   const named = new Set(shown.map((finding) => finding.node));
-  const importance = (node: PlanNode) => Number(named.has(node.id)) + node.share + (node.role === 'scan' ? 0.02 : node.condition ? 0.01 : 0);
+  const importance = (node: PlanNode) =>
+    Number(named.has(node.id)) + node.share + (node.role === 'scan' ? 0.02 : node.condition ? 0.01 : 0);
   const candidates = plan.nodes.filter((node) => node.id === 1 || importance(node) >= 0.01 || !isPlumbing(node));
   const ranked = candidates.sort((a, b) => Number(b.id === 1) - Number(a.id === 1) || importance(b) - importance(a));
   const kept = new Set(ranked.slice(0, MOST_OPERATORS).filter((node) => fits(`    ${operatorLine(node, plan)}`, 0)));
   for (const node of plan.nodes) {
-    if (kept.has(node)) lines.push(' '.repeat(ancestorsOf(node).filter((above) => kept.has(above)).length) + operatorLine(node, plan));
+    if (kept.has(node))
+      lines.push(' '.repeat(ancestorsOf(node).filter((above) => kept.has(above)).length) + operatorLine(node, plan));
   }
   if (kept.size < plan.nodes.length) lines.push(`# ${kept.size} of ${plan.nodes.length} operators`);
   return lines.join('\n');
@@ -60,7 +62,12 @@ function operatorLine(node: PlanNode, { measured, weight }: Plan): string {
     ownMs !== undefined && share >= 0.01 && `${duration(ownMs).replace(' ', '')} ${percent(share)}`,
     weight === 'cost' && cost !== undefined && (share >= 0.05 || node.id === 1) && `cost~${shortCount(cost)}`,
   ];
-  const words = [node.link && `${clip(node.link, 30)}:`, clip(titleOf(node), 100), ...tests, ...(loops === 0 ? ['never ran'] : figures)];
+  const words = [
+    node.link && `${clip(node.link, 30)}:`,
+    clip(titleOf(node), 100),
+    ...tests,
+    ...(loops === 0 ? ['never ran'] : figures),
+  ];
   return `[${node.id}] ${escapeText(words.filter(Boolean).join(' '))}`;
 }
 

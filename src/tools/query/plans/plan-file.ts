@@ -22,7 +22,8 @@ export async function readPlanStream(stream: Readable): Promise<string> {
 /** Profiles are often kept gzipped, and PowerShell's `>` writes UTF-16. */
 function decode(bytes: Buffer): string {
   const mark = bytes.subarray(0, 2).toString('hex');
-  if (mark !== '1f8b') return new TextDecoder(mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8').decode(bytes);
+  if (mark !== '1f8b')
+    return new TextDecoder(mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8').decode(bytes);
   try {
     return gunzipSync(bytes, { maxOutputLength: MAX_PLAN_BYTES }).toString();
   } catch (error) {
