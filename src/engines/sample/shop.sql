@@ -97,4 +97,6 @@ SELECT date_trunc('month', ordered_at)::date AS month, count(*) AS orders, sum(t
 FROM orders WHERE status IN ('paid', 'shipped') GROUP BY 1;
 COMMENT ON VIEW monthly_revenue IS 'Sales by month, in euros';
 
+-- A process serves one database, so the other is kept out of listings.
+UPDATE pg_database SET datallowconn = false WHERE datname = 'postgres';
 ANALYZE;
