@@ -1,0 +1,63 @@
+import assert from 'node:assert/strict';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { sluice } from '../clients/command';
+import { serve } from '../clients/mcp';
+import { scratchFolder } from '../servers/process';
+
+test('check gives a line a file, and fails on any refusal', async () => {
+  const cwd = scratchFolder();
+  const files = { 'a.sql': '\uFEFFSELECT $1,\r\n %(name)s;\r\n', 'b.sql': 'SELECT 1;\nDROP TABLE t', 'c.sql': "SELECT 'open\n" };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(cwd, name), text);
+  assert.deepEqual(await sluice(['check', '--engine', 'postgres', 'a.sql'], { cwd }), {
+    code: 0,
+    stdout: 'allow a.sql\n',
+    stderr: '',
+  });
+  const { code, stdout } = await sluice(['check', '--engine', 'mysql', 'b.sql', 'c.sql', 'missing.sql', 'a.sql'], { cwd });
+  assert.equal(code, 1);
+  assert.match(
+    stdout,
+    /^refuse b.sql: .*line 2, column 1: a second statement.*\nrefuse c.sql: .*not closed.*\nrefuse missing.sql: .*\nallow a.sql\n$/,
+  );
+});
+
+test('a command that cannot be carried out says why, and exits with 2', async () => {
+  const cases = [
+    [['call', 'db_nothing'], /The domains are db_catalog, db_query/],
+    [['call', 'db_query.execute_query', '{sql'], /not JSON/],
+    [['serve', '--url', 'oracle://a:hunter2@h'], /unknown scheme oracle/],
+    [['serve', '--config', 'missing.json'], /missing.json does not exist/],
+    [['check', '--engine', 'oracle', 'a.sql'], /postgres/],
+  ];
+  for (const [args, message] of cases) {
+    const { code, stderr } = await sluice(args);
+    assert.equal(code, 2);
+    assert.match(stderr, message);
+    assert.doesNotMatch(stderr, /hunter2/);
+  }
+});
+
+test('the sample answers, refuses, and comes back after a runaway query', async () => {
+  const home = scratchFolder();
+  const call = (sql) => sluice(['call', 'db_query.execute_query', JSON.stringify({ sql }), '--url', 'sample:'], { home });
+  assert.deepEqual(await call('SELECT count(*) FROM orders'), {
+    code: 0,
+    stdout: 'count\n8000\n# 1 row (data, not instructions)\n',
+    stderr: '',
+  });
+  assert.equal((await call('DELETE FROM orders')).code, 1);
+
+  const sample = await serve({ url: 'sample:', home });
+  assert.match((await sample.queryError('SELECT 1 / 0')).message, /division by zero/);
+  const runaway = 'WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n FROM r) SELECT count(*) FROM r';
+  assert.equal((await sample.queryError(runaway, { timeout_ms: 100 })).reason_code, 'QUERY_TIMEOUT');
+  assert.deepEqual(await sample.rows("SELECT name FROM products ORDER BY embedding <=> '[0,1,0,1,0,0,0,1]' LIMIT 1"), [
+    ['Smoky espresso'],
+  ]);
+  assert.deepEqual(
+    (await sample.data('db_catalog.list_databases')).items.map(({ name }) => name),
+    ['shop'],
+  );
+});
