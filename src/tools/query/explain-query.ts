@@ -1,42 +1,46 @@
 import * as z from 'zod';
-import { MYSQL_FAMILY, POSTGRES_FAMILY, type Server } from '../../engines/session';
-import { explained } from '../../sql/explain';
 import { parameters, scope, sql } from '../arguments';
 import { defineChild } from '../child';
-import { block } from '../text/escape';
+import { include_plan, showDigest, summaryOf, wholeText } from './plans/answers';
+import { examine, type Examined } from './plans/examine';
+import { variantsFor } from './plans/sources';
+import { summarySchema } from './plans/summary';
 
 const level = z.enum(['normal', 'verbose', 'costs']);
-
-function prefixFor({ engine, version = '' }: Server, verbose: boolean) {
-  if (POSTGRES_FAMILY.includes(engine)) return verbose ? 'EXPLAIN (VERBOSE)' : 'EXPLAIN';
-  return engine === 'mysql' && !verbose && parseInt(version) >= 8 ? 'EXPLAIN FORMAT=TREE' : 'EXPLAIN FORMAT=JSON';
-}
+const input = z.strictObject({ sql, parameters, level: level.optional(), include_plan, ...scope });
 
 export const explainQuery = defineChild({
   name: 'explain_query',
   title: 'Explain a query',
-  description: 'The plan of a query, without running it.',
+  description: "Findings with fixes, and the main operators of a query's plan. Never runs it.",
   featured: ['sql'],
-  input: z.strictObject({ sql, parameters, level: level.optional(), ...scope }),
-  output: z.object({ requested_level: level, effective_level: level, plan_text: z.string() }),
-  render: (data) => block(data.plan_text),
-  variants: [
-    {
-      name: 'base_explain',
-      engines: [...POSTGRES_FAMILY, ...MYSQL_FAMILY],
-      async run({ level = 'normal', ...request }, { database }) {
-        const { rows } = await database.derived(request, (query) =>
-          explained(query, prefixFor(database.server, level === 'verbose')),
-        );
-        return {
-          requested_level: level,
-          effective_level: level,
-          plan_text: rows
-            .map(([text]) => text)
-            .join('\n')
-            .trimEnd(),
-        };
-      },
-    },
-  ],
+  input,
+  output: summarySchema.extend({
+    requested_level: level,
+    effective_level: level,
+    facets: z.record(z.string(), z.boolean()),
+    plan_text: z.string(),
+  }),
+  variants: variantsFor('explain', 'base_explain', async (args: z.output<typeof input>, context, source) => {
+    const { level = 'normal', include_plan, ...request } = args;
+    const examined = await examine(await source.explain(request, level, context), request, context.database);
+    const plan_text = wholeText(examined, context);
+    showDigest(examined, (include_plan ?? level === 'verbose') ? plan_text : undefined, context);
+    const levels = { requested_level: level, effective_level: examined.source.level ?? level };
+    return { ...summaryOf(examined), ...levels, facets: facetsOf(examined), plan_text };
+  }),
 });
+
+function facetsOf({ plan: { nodes, text }, findings }: Examined): Record<string, boolean> {
+  const has = (...roles: string[]) => nodes.some(({ role }) => roles.includes(role));
+  return {
+    has_join: has('join', 'loop'),
+    has_cross_join: /CROSS.JOIN|\(no condition\)/.test(text) || findings.some(({ code }) => code === 'CROSS_JOIN_OBSERVED'),
+    has_sort: has('sort'),
+    has_exchange: has('exchange'),
+    has_runtime_filter: /runtime ?filter(?!: false)|\bRFs:/i.test(text),
+    has_partition_pruning: nodes.some(({ partitions }) => partitions && partitions.read < (partitions.total ?? 0)),
+    mentions_inverted_index: /inverted|\bMATCH_[A-Z]+\b/i.test(text),
+    mentions_ann_index: /ANN SORT INFO|\b(hnsw|ivfflat)/i.test(text),
+  };
+}

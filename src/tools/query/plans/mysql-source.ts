@@ -1,0 +1,69 @@
+import satisfies from 'semver/functions/satisfies';
+import { toRecords, type RowSet } from '../../../engines/rows';
+import type { Subject } from '../../../plan/findings/finding';
+import type { Plan } from '../../../plan/model';
+import type { Database, QueryRequest } from '../../../runtime/database';
+import { explained } from '../../../sql/explain';
+import { sql } from '../../../sql/template';
+import { planText, textOfRows } from './plan-text';
+import type { PlanSource } from './sources';
+
+const SPILL_COUNTERS = sql`SHOW SESSION STATUS WHERE Variable_name IN ('Sort_merge_passes', 'Created_tmp_files', 'Created_tmp_disk_tables')`;
+const load = sql`SHOW GLOBAL STATUS WHERE Variable_name IN ('Threads_running', 'Innodb_row_lock_current_waits')`;
+
+export const mysqlPlans: PlanSource = {
+  engines: ['mysql'],
+  needs: { profile: { versions: ['>=8.0.18'] } },
+  async explain(request, level, { database }) {
+    const tree = level !== 'verbose' && satisfies(database.server.version ?? '', '>=8.0.18');
+    return {
+      text: await planText(database, request, tree ? 'EXPLAIN FORMAT=TREE' : 'EXPLAIN FORMAT=JSON'),
+      complete: (plan, factsOf) => countPartitions(plan, factsOf, database, request),
+    };
+  },
+  async profile(request, { database }) {
+    const prefix = satisfies(database.server.version ?? '', '>=8.0.21') ? 'EXPLAIN ANALYZE FORMAT=TREE' : 'EXPLAIN ANALYZE';
+    const [before, result, after] = await database.between(SPILL_COUNTERS, request, (query) => explained(query, prefix), SPILL_COUNTERS);
+    return {
+      text: textOfRows(result),
+      async complete(plan, factsOf) {
+        markSpills(plan, (name) => counter(after, name) - counter(before, name));
+        await countPartitions(plan, factsOf, database, request);
+      },
+    };
+  },
+  load,
+};
+
+export const mariadbPlans: PlanSource = {
+  engines: ['mariadb'],
+  explain: async (request, _level, { database }) => ({ text: await planText(database, request, 'EXPLAIN FORMAT=JSON') }),
+  profile: async (request, { database }) => ({ text: await planText(database, request, 'ANALYZE FORMAT=JSON') }),
+  load,
+};
+
+const counter = ({ rows }: RowSet, name: string) => Number(rows.find(([key]) => key === name)?.[1] ?? 0);
+
+/** MySQL's plan says nothing of spills. The session's counters do, though not where, so the slowest candidate is marked. */
+function markSpills({ nodes }: Plan, growthOf: (counter: string) => number): void {
+  const mark = (operator: RegExp, batches?: number) => {
+    const [slowest] = nodes.filter((node) => operator.test(node.operator)).sort((a, b) => b.share - a.share);
+    if (slowest) slowest.spill = { batches };
+  };
+  const passes = growthOf('Sort_merge_passes');
+  if (passes > 0) mark(/^Sort/, passes);
+  else if (growthOf('Created_tmp_files') > 0) mark(/hash \w*join/i);
+  if (growthOf('Created_tmp_disk_tables') > 0) mark(/temporary table|materialize/i);
+}
+
+/** Only the tabular plan names the partitions that are read. */
+async function countPartitions({ nodes }: Plan, factsOf: Subject['factsOf'], database: Database, request: QueryRequest) {
+  const scans = nodes.filter(({ relation, role, partitions }) => role === 'scan' && !partitions && factsOf(relation!)?.partitionCount);
+  if (scans.length === 0) return;
+  const table = await database.derived(request, (query) => explained(query, 'EXPLAIN FORMAT=TRADITIONAL'));
+  const rows = toRecords<{ table: string; partitions: string | null }>(table);
+  for (const scan of scans) {
+    const [row, another] = rows.filter(({ table }) => table === (scan.relation!.alias ?? scan.relation!.name));
+    if (row?.partitions && !another) scan.partitions = { read: row.partitions.split(',').length };
+  }
+}
