@@ -1,5 +1,5 @@
 import { INTERNAL_CATALOG, type Reader, type Scope } from '../engines/catalog';
-import { toRecords, type RowSet } from '../engines/rows';
+import { toRecords, type RowLimits, type RowSet } from '../engines/rows';
 import type { Server, Step } from '../engines/session';
 import { WHOLE } from '../engines/wire/exchange';
 import { ARGUMENT_INVALID, EXECUTION_FAILED, OBJECT_NOT_FOUND } from '../errors/reasons/calls';
@@ -33,7 +33,7 @@ export class Database {
     const settings = this.connection.settings.limits;
     const limits = rowLimitsFor(settings, this.caller.output, request.max_rows);
     // One row more than is wanted shows whether the limit cut anything.
-    const result = await this.runCallerSql(request, (server) => ({
+    const [result] = await this.runCallerSql(request, (server) => ({
       statement: this.check(request, server, limits.maxRows + 1),
       limits,
     }));
@@ -42,9 +42,21 @@ export class Database {
 
   /** Runs what `derive` makes of a caller's checked statement, such as its EXPLAIN. The answer is whole, or an error. */
   async derived(request: QueryRequest, derive: (statement: CheckedStatement) => CheckedStatement): Promise<RowSet> {
-    return whole(
-      await this.runCallerSql(request, (server) => ({ statement: derive(this.check(request, server)), limits: WHOLE })),
-    );
+    const [result] = await this.runCallerSql(request, (server) => ({ statement: derive(this.check(request, server)), limits: WHOLE }));
+    return whole(result);
+  }
+
+  /** As `derived`, between two statements of our own on the same session. If anything fails, the session is not used again. */
+  async between(before: Sql, request: QueryRequest, derive: (statement: CheckedStatement) => CheckedStatement, after: Sql) {
+    const stepFor = (server: Server) => ({ statement: derive(this.check(request, server)), limits: WHOLE });
+    const [result, opening, closing] = await this.runCallerSql(request, stepFor, [before, after]);
+    return [opening!, whole(result), closing!] as const;
+  }
+
+  /** A caller's read with its true values, to be compared with another. Its rows must never reach an answer. */
+  async unseen(request: QueryRequest, limits: RowLimits): Promise<RowSet> {
+    const [result] = await this.runCallerSql(request, (server) => ({ statement: this.check(request, server, limits.maxRows + 1), limits }));
+    return result;
   }
 
   /** For our own statements. `scope` may be a child's arguments as they are. */
@@ -73,9 +85,12 @@ export class Database {
   }
 
   /** The steps are made for the very session that runs them, so a verdict always fits that server and its `sql_mode`. */
-  run(scope: Scope, timeoutMs: number | undefined, stepsFor: (server: Server) => Step[]): Promise<RowSet[]> {
+  run(scope: Scope, timeoutMs: number | undefined, stepsFor: (server: Server) => Step[], leavesState = false): Promise<RowSet[]> {
     const request = { scope, timeoutMs: timeoutFor(this.connection.settings.limits, timeoutMs), signal: this.caller.signal };
-    return this.connection.read(request, (session) => session.run(stepsFor(session.server), request.timeoutMs));
+    return this.connection.read(request, (session) => {
+      const running = session.run(stepsFor(session.server), request.timeoutMs);
+      return leavesState ? running.catch((error: unknown) => session.close().then(() => Promise.reject(error))) : running;
+    });
   }
 
   check({ sql, parameters, database }: QueryRequest, server = this.server, rowLimit?: number): CheckedStatement {
@@ -83,15 +98,16 @@ export class Database {
     return server.dialect.check(sql, { parameters, rowLimit, allowFunctions, database: database ?? server.database });
   }
 
-  private async runCallerSql(request: QueryRequest, stepFor: (server: Server) => Step): Promise<RowSet> {
+  /** Gives the caller's result, and then those of the statements `around` it. */
+  private async runCallerSql(request: QueryRequest, stepFor: (server: Server) => Step, around?: [Sql, Sql]): Promise<[RowSet, ...RowSet[]]> {
     const scope = this.admitScope(request);
+    const stepsFor = (server: Server) => {
+      const steps = around ? [ownStep(server, around[0]), stepFor(server), ownStep(server, around[1])] : [stepFor(server)];
+      return scope.schema === undefined ? steps : [ownStep(server, server.catalog.enterSchema!(scope.schema)), ...steps];
+    };
     try {
-      const results = await this.run(scope, request.timeout_ms, (server) =>
-        scope.schema === undefined
-          ? [stepFor(server)]
-          : [ownStep(server, server.catalog.enterSchema!(scope.schema)), stepFor(server)],
-      );
-      return results.at(-1)!;
+      const results = await this.run(scope, request.timeout_ms, stepsFor, around !== undefined);
+      return around ? [results.at(-2)!, results.at(-3)!, results.at(-1)!] : [results.at(-1)!];
     } catch (error) {
       throw await withNearestNames(error, this.reader(scope), request.sql);
     }

@@ -17,7 +17,8 @@ export function createSlowShop(server) {
         FROM digits a, digits b, digits c, digits e, digits f WHERE f.d < 6) numbers;
     INSERT INTO buyers SELECT id, id % 10, concat('buyer ', id) FROM sales WHERE id < 2000;
     INSERT INTO visits SELECT id, id % 4 FROM sales;
+    CREATE TABLE shelves AS SELECT id FROM sales WHERE id < 100;
     CREATE INDEX sales_code ON sales (code);
     CREATE INDEX sales_buyer ON sales (buyer_id);
-    ${analyze('sales', 'buyers', 'visits', 'digits')}`);
+    ${analyze('sales', 'buyers', 'visits', 'digits', 'shelves')}`);
 }

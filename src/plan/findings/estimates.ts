@@ -26,10 +26,10 @@ function mayStopEarly(node: PlanNode): boolean {
 
 function isBad(node: PlanNode, { plan }: Subject): boolean {
   const error = errorOf(node);
-  if (error >= 10) return node.rows! >= (error >= 100 ? 1000 : 10_000);
-  // Doris estimates a scan before its filters, and MariaDB's limits do not show in the plan.
-  const comparable = plan.engine !== 'doris' && (plan.engine !== 'mariadb' || !/\blimit\b/i.test(plan.statement ?? ''));
-  return error <= 0.01 && comparable && node.estimatedRows! >= 1000 && !mayStopEarly(node);
+  if (error >= 20) return node.rows! >= (error >= 100 ? 1000 : 10_000);
+  // Doris estimates a scan before its filters, and the MySQL family guesses high for any column that has no index.
+  
+  return error <= 0.01 && isPostgres(plan.engine) && node.estimatedRows! >= 1000 && !mayStopEarly(node);
 }
 
 /** Only where the error starts: every node above a bad estimate inherits it. */

@@ -97,7 +97,7 @@ export function analyzeFor(relation: Relation, columns: readonly string[], subje
   const statements: Record<PlanEngine, string> = {
     postgres: `ANALYZE ${table};`,
     cloudberry: `ANALYZE ${table};`,
-    mysql: `ANALYZE TABLE ${table}${list && ` UPDATE HISTOGRAM ON ${list}`};`,
+    mysql: `ANALYZE TABLE ${table};${list && ` ANALYZE TABLE ${table} UPDATE HISTOGRAM ON ${list};`}`,
     mariadb: `ANALYZE TABLE ${table} PERSISTENT FOR ALL;`,
     doris: `ANALYZE TABLE ${table};`,
   };

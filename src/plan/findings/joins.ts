@@ -1,6 +1,6 @@
 import { inputsOf, type PlanNode } from '../model';
 import { isPostgres } from '../names';
-import { flatten, sum } from '../tree';
+import { ancestorsOf, flatten, sum } from '../tree';
 import { clip, count, duration } from '../wording';
 import type { Rule, Subject } from './finding';
 import { comparisonsOf, indexFor } from './index-advice';
@@ -39,11 +39,14 @@ export const crossJoin: Rule = (join, { plan }) => {
   const [left, right] = [rowsOf(outer), inner.spread?.maxRows ?? rowsOf(inner)];
   const pairs = left === undefined || right === undefined ? undefined : left * right;
   if (pairs === undefined ? left === 1 || right === 1 || !doris : Math.min(left!, right!) < 2 || pairs < 100) return undefined;
+  const small = pairs !== undefined && pairs < 10_000;
+  // Planners pair small tables on purpose, before joining both to a large one.
+  if (small && ancestorsOf(join).some(({ role }) => role === 'join' || role === 'loop')) return undefined;
   const filter = join.parent?.role === 'filter' ? join.parent.filter : join.filter;
   const sizes = pairs === undefined ? '' : `: ${plan.measured ? '' : 'an estimated '}${count(left!)} × ${count(right!)} rows`;
   return {
     code: 'CROSS_JOIN_OBSERVED',
-    severity: pairs !== undefined && pairs < 10_000 ? 'low' : 'high',
+    severity: small ? 'low' : 'high',
     evidence: `every row of ${nameOf(outer)} is paired with every row of ${nameOf(inner)}${sizes}`,
     fix: filter
       ? `Add an equality between the two sides; ${clip(filter, 80)} is tested only after pairing.`

@@ -1,8 +1,9 @@
 import { inputsOf, type PlanNode } from '../model';
 import { ancestorsOf, sum } from '../tree';
 import { clip, count, percent } from '../wording';
-import { severityOf, type Rule, type Subject } from './finding';
+import { severityOf, type Rule, type Subject, type TableFacts } from './finding';
 import { comparisonsOf, fixForWrapped, indexFor, indexLedBy } from './index-advice';
+import type { Comparison } from './predicates';
 
 const MANY_ROWS = 10_000;
 /** A column store reads this many in a few milliseconds. */
@@ -24,7 +25,7 @@ function waste(scan: PlanNode, { plan, factsOf }: Subject, guessed: boolean): st
   if (estimatedRows === undefined || scan.condition || plan.engine === 'doris') return undefined;
   const read = scan.estimatedRowsRead ?? factsOf(scan.relation!)?.rowCount ?? undefined;
   // With no statistics for a filter, the MySQL family expects it to keep everything.
-  if (read !== undefined && read >= many && guessed && estimatedRows >= read) return `is estimated to read ${count(read)} rows`;
+  if (guessed && read === scan.estimatedRowsRead && estimatedRows === read && read >= many) return `is estimated to read ${count(read)} rows`;
   if (read !== undefined) {
     const wasteful = read >= many && estimatedRows <= read * MOST_KEPT * 1.01;
     return wasteful ? `is estimated to read ${count(read)} rows and keep ${count(estimatedRows)}` : undefined;
@@ -40,6 +41,8 @@ export const wastefulScan: Rule = (scan, subject) => {
   const { filter } = filterNodeOf(scan);
   if (scan.role !== 'scan' || !relation || !filter) return undefined;
   const tests = comparisonsOf(scan, filter, subject);
+  // Pruning has already applied a test of the partition key.
+  if (!subject.plan.measured && tests.length > 0 && tests.every((test) => !test.wrapper && isOnKey(test, subject.factsOf(relation)))) return undefined;
   const figures = waste(
     scan,
     subject,
@@ -74,7 +77,7 @@ export const noPartitionPruning: Rule = (node, subject) => {
   const rows = facts?.rowCount || sum(scans, (scan) => scan.rowsRead ?? scan.estimatedRowsRead ?? sizeGuess(scan, subject));
   const tests = comparisonsOf(first, filter, subject);
   const key = facts?.partitionKey;
-  const onKey = tests.filter(({ column }) => key?.split(/[^\p{L}\p{N}_$]+/u).includes(column));
+  const onKey = tests.filter((test) => isOnKey(test, facts));
   const idle = scans.length > 1 && scans.filter((scan) => scan.rows === 0).length * 2 >= scans.length;
   const hidden = (key ? onKey : tests).find(({ wrapper }) => wrapper);
   const suspect = filter ? total !== undefined || idle || hidden : subject.plan.engine === 'doris' && rows >= MANY_DORIS_ROWS;
@@ -89,6 +92,10 @@ export const noPartitionPruning: Rule = (node, subject) => {
       : `Add a condition on the partition key${named}.`,
   };
 };
+
+function isOnKey({ column }: Comparison, facts?: TableFacts): boolean {
+  return facts?.partitionKey?.split(/[^\p{L}\p{N}_$]+/u).includes(column) ?? false;
+}
 
 function sizeGuess({ estimatedRows = 0, cost = 0 }: PlanNode, { plan }: Subject): number {
   return plan.engine === 'doris' ? estimatedRows : Math.max(estimatedRows, cost * 50);

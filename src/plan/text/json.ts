@@ -31,7 +31,8 @@ export const REPEAT = '#';
 export function readJson(lines: readonly Line[]): { value: unknown; partial?: string } {
   // A line that ends within a string was broken by a terminal.
   let inString = false;
-  const parts = lines.map(({ text }) => {
+  const parts = lines.map((line) => {
+    const text = inString ? line.text : withEscapedSql(line.text);
     for (const [mark] of text.matchAll(/\\.|"/g)) if (mark === '"') inString = !inString;
     return inString ? text : `${text}\n`;
   });
@@ -69,4 +70,11 @@ export function readJson(lines: readonly Line[]): { value: unknown; partial?: st
     { allowTrailingComma: true },
   );
   return { value: top[0], partial };
+}
+
+/** MariaDB writes SQL into its JSON strings without escaping it. */
+function withEscapedSql(text: string): string {
+  const [, start, sql = '', end] = /^( +"(?:\w*condition\w*|sort_key)": )"(.*)"(,?)$/.exec(text) ?? [];
+  const valid = !/["\\]/.test(sql.replace(/\\["\\/bfnrtu]/g, ''));
+  return valid || /", ?"\w+":/.test(sql) ? text : start + JSON.stringify(sql) + end;
 }

@@ -20,6 +20,7 @@ export class Nesting {
 }
 
 const OPERATOR = /^\s*-> +\S/;
+const MEASURED_OPERATOR = /^ +-> .* \((cost=\d|actual )/;
 const FRESH_START = /^\s*(-> |[A-Z][\w /-]{0,60}:( |$)|(CTE|InitPlan|SubPlan|Trigger)\b|[*_]? ?\(slice\d+\) )/;
 const NARROWEST_TERMINAL = 40;
 
@@ -37,7 +38,7 @@ export function unwrap(lines: readonly Line[]): Line[] {
     const continues =
       cutInIndent ||
       /^\s*\((cost=|actual |never executed)/.test(text) ||
-      (nesting.open ? !OPERATOR.test(text) : full && indentOf(text) <= margin + 2 && !FRESH_START.test(text) && !isBlank(line));
+      (nesting.open ? !(nesting.quote ? MEASURED_OPERATOR : OPERATOR).test(text) : full && indentOf(text) <= margin + 2 && !FRESH_START.test(text) && !isBlank(line));
     if (continues && whole.length > 0) whole.at(-1)!.text += previous.length === width ? text : ` ${text.trimStart()}`;
     else {
       whole.push({ ...line });

@@ -1,12 +1,16 @@
 import type { Domain } from '../child';
+import { compareQueries } from './compare-queries';
+import { diagnoseQueryPerformance } from './diagnose-query-performance';
 import { executeQuery } from './execute-query';
 import { explainQuery } from './explain-query';
+import { getQueryProfile } from './get-query-profile';
 import { getResultPage } from './get-result-page';
+import { listSlowQueries } from './list-slow-queries';
 
 export const queryDomain: Domain = {
   name: 'db_query',
   title: 'Database Query',
   summary: 'Run read-only SQL; find why it is slow.',
   icon: 'play',
-  children: [executeQuery, explainQuery, getResultPage],
+  children: [executeQuery, explainQuery, getQueryProfile, diagnoseQueryPerformance, listSlowQueries, compareQueries, getResultPage],
 };

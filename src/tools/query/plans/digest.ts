@@ -1,12 +1,11 @@
 import type { Finding } from '../../../plan/findings/finding';
 import { expectedRows, PRODUCTS, type Plan, type PlanNode } from '../../../plan/model';
-import { ancestorsOf } from '../../../plan/tree';
 import { clip, duration, percent, shortCount, titleOf } from '../../../plan/wording';
 import { escapeText } from '../../text/escape';
 
 /** In `mostTokens`, which counts ordinary text about twice over. */
 export const DIGEST_BUDGET = 1350;
-const MOST_OPERATORS = 12;
+const MOST_OPERATORS = 14;
 
 /** More than any tokenizer makes of the text, whatever its script. */
 function mostTokens(text: string): number {
@@ -26,19 +25,20 @@ export function digest(plan: Plan, findings: readonly Finding[], budget = DIGEST
 
   const named = new Set(shown.map((finding) => finding.node));
   const importance = (node: PlanNode) =>
-    Number(named.has(node.id)) + node.share + (node.role === 'scan' ? 0.02 : node.condition ? 0.01 : 0);
+    Number(named.has(node.id)) + node.share + (/scan|join|loop/.test(node.role) ? 0.02 : 0);
   const candidates = plan.nodes.filter((node) => node.id === 1 || importance(node) >= 0.01 || !isPlumbing(node));
   const ranked = candidates.sort((a, b) => Number(b.id === 1) - Number(a.id === 1) || importance(b) - importance(a));
   const kept = new Set(ranked.slice(0, MOST_OPERATORS).filter((node) => fits(`    ${operatorLine(node, plan)}`, 0)));
+  const depths = [...new Set([...kept].map((node) => node.depth))].sort((a, b) => a - b);
   for (const node of plan.nodes) {
     if (kept.has(node))
-      lines.push(' '.repeat(ancestorsOf(node).filter((above) => kept.has(above)).length) + operatorLine(node, plan));
+      lines.push(' '.repeat(depths.indexOf(node.depth)) + operatorLine(node, plan));
   }
   if (kept.size < plan.nodes.length) lines.push(`# ${kept.size} of ${plan.nodes.length} operators`);
   return lines.join('\n');
 }
 
-const isPlumbing = ({ role, operator }: PlanNode) => role === 'hash' || /^LOCAL_EX|SINK$|Project$/.test(operator);
+const isPlumbing = ({ role, operator }: PlanNode) => role === 'hash' || /^LOCAL_EX|SINK$|Project$|^Bitmap Index/.test(operator);
 
 function headline({ engine, measured, executionMs, planningMs, weight }: Plan): string {
   if (!measured) return `${PRODUCTS[engine]} plan, not run: all figures are estimates`;

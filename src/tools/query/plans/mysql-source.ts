@@ -1,5 +1,7 @@
 import satisfies from 'semver/functions/satisfies';
 import { toRecords, type RowSet } from '../../../engines/rows';
+import { TIMEOUT } from '../../../errors/reasons/calls';
+import { SluiceError } from '../../../errors/sluice-error';
 import type { Subject } from '../../../plan/findings/finding';
 import type { Plan } from '../../../plan/model';
 import type { Database, QueryRequest } from '../../../runtime/database';
@@ -8,7 +10,8 @@ import { sql } from '../../../sql/template';
 import { planText, textOfRows } from './plan-text';
 import type { PlanSource } from './sources';
 
-const SPILL_COUNTERS = sql`SHOW SESSION STATUS WHERE Variable_name IN ('Sort_merge_passes', 'Created_tmp_files', 'Created_tmp_disk_tables')`;
+const COUNTERS = sql`SHOW SESSION STATUS WHERE Variable_name IN ('Sort_merge_passes', 'Created_tmp_files', 
+  'Created_tmp_disk_tables', 'Max_execution_time_exceeded')`;
 const load = sql`SHOW GLOBAL STATUS WHERE Variable_name IN ('Threads_running', 'Innodb_row_lock_current_waits')`;
 
 export const mysqlPlans: PlanSource = {
@@ -23,11 +26,16 @@ export const mysqlPlans: PlanSource = {
   },
   async profile(request, { database }) {
     const prefix = satisfies(database.server.version ?? '', '>=8.0.21') ? 'EXPLAIN ANALYZE FORMAT=TREE' : 'EXPLAIN ANALYZE';
-    const [before, result, after] = await database.between(SPILL_COUNTERS, request, (query) => explained(query, prefix), SPILL_COUNTERS);
+    const [before, result, after] = await database.between(COUNTERS, request, (query) => explained(query, prefix), COUNTERS);
+    const growthOf = (name: string) => counter(after, name) - counter(before, name);
+    // When its time runs out, EXPLAIN ANALYZE prints the figures so far as if they were final.
+    if (growthOf('Max_execution_time_exceeded') > 0) {
+      throw new SluiceError(TIMEOUT, 'The time limit ended the statement.', { hint: 'Use explain_query, or raise timeout_ms.' });
+    }
     return {
       text: textOfRows(result),
       async complete(plan, factsOf) {
-        markSpills(plan, (name) => counter(after, name) - counter(before, name));
+        markSpills(plan, growthOf);
         await countPartitions(plan, factsOf, database, request);
       },
     };
