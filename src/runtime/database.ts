@@ -42,7 +42,10 @@ export class Database {
 
   /** Runs what `derive` makes of a caller's checked statement, such as its EXPLAIN. The answer is whole, or an error. */
   async derived(request: QueryRequest, derive: (statement: CheckedStatement) => CheckedStatement): Promise<RowSet> {
-    const [result] = await this.runCallerSql(request, (server) => ({ statement: derive(this.check(request, server)), limits: WHOLE }));
+    const [result] = await this.runCallerSql(request, (server) => ({
+      statement: derive(this.check(request, server)),
+      limits: WHOLE,
+    }));
     return whole(result);
   }
 
@@ -55,7 +58,10 @@ export class Database {
 
   /** A caller's read with its true values, to be compared with another. Its rows must never reach an answer. */
   async unseen(request: QueryRequest, limits: RowLimits): Promise<RowSet> {
-    const [result] = await this.runCallerSql(request, (server) => ({ statement: this.check(request, server, limits.maxRows + 1), limits }));
+    const [result] = await this.runCallerSql(request, (server) => ({
+      statement: this.check(request, server, limits.maxRows + 1),
+      limits,
+    }));
     return result;
   }
 
@@ -99,7 +105,11 @@ export class Database {
   }
 
   /** Gives the caller's result, and then those of the statements `around` it. */
-  private async runCallerSql(request: QueryRequest, stepFor: (server: Server) => Step, around?: [Sql, Sql]): Promise<[RowSet, ...RowSet[]]> {
+  private async runCallerSql(
+    request: QueryRequest,
+    stepFor: (server: Server) => Step,
+    around?: [Sql, Sql],
+  ): Promise<[RowSet, ...RowSet[]]> {
     const scope = this.admitScope(request);
     const stepsFor = (server: Server) => {
       const steps = around ? [ownStep(server, around[0]), stepFor(server), ownStep(server, around[1])] : [stepFor(server)];

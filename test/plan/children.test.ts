@@ -47,7 +47,11 @@ const TWINS = [
     'SELECT count(*) FROM buyers b JOIN digits d ON d.d = b.region',
     /postgres|mariadb/,
   ],
-  ['CROSS_JOIN_OBSERVED', 'SELECT b.id, d.d FROM buyers b, digits d', 'SELECT b.id, d.d FROM buyers b, digits d WHERE d.d = b.id'],
+  [
+    'CROSS_JOIN_OBSERVED',
+    'SELECT b.id, d.d FROM buyers b, digits d',
+    'SELECT b.id, d.d FROM buyers b, digits d WHERE d.d = b.id',
+  ],
   ['NO_PARTITION_PRUNING', 'SELECT count(*) FROM visits WHERE yr + 0 = 1', 'SELECT count(*) FROM visits WHERE yr = 1'],
 ];
 
@@ -56,7 +60,8 @@ for (const engine of SQL_ENGINES) {
     const postgres = engine === 'postgres';
     let server, sluice, model;
     // On a busy machine any query can be slow to plan.
-    const findings = async (child, sql) => (await sluice.data(child, { sql })).findings.filter(({ code }) => !code.startsWith('PLANNING'));
+    const findings = async (child, sql) =>
+      (await sluice.data(child, { sql })).findings.filter(({ code }) => !code.startsWith('PLANNING'));
     before(async () => {
       server = await startSqlServer(engine, { ...OPTIONS[engine], fixture: false });
       await createSlowShop(server);
@@ -77,7 +82,10 @@ for (const engine of SQL_ENGINES) {
     }
 
     test('the suggested index runs, and cures the query', async () => {
-      for (const sql of ['SELECT * FROM sales s WHERE s.ticket = 77', ...(engine === 'mariadb' ? [] : ["SELECT * FROM sales s WHERE upper(s.note) = 'X'"])]) {
+      for (const sql of [
+        'SELECT * FROM sales s WHERE s.ticket = 77',
+        ...(engine === 'mariadb' ? [] : ["SELECT * FROM sales s WHERE upper(s.note) = 'X'"]),
+      ]) {
         const [estimated] = await findings(EXPLAIN, sql);
         const [{ fix }] = await findings(PROFILE, sql);
         assert.match(estimated.evidence, /estimated/);
@@ -89,8 +97,14 @@ for (const engine of SQL_ENGINES) {
     });
 
     test('the suggested ANALYZE runs, and cures a bad estimate', async () => {
-      const histogram = { postgres: 'ANALYZE stale', mysql: 'ANALYZE TABLE stale; ANALYZE TABLE stale UPDATE HISTOGRAM ON kind', mariadb: 'ANALYZE TABLE stale PERSISTENT FOR ALL' };
-      await server.admin(`CREATE TABLE stale AS SELECT id, id AS kind FROM sales WHERE id < 20000; ${histogram[engine]}; UPDATE stale SET kind = 7`);
+      const histogram = {
+        postgres: 'ANALYZE stale',
+        mysql: 'ANALYZE TABLE stale; ANALYZE TABLE stale UPDATE HISTOGRAM ON kind',
+        mariadb: 'ANALYZE TABLE stale PERSISTENT FOR ALL',
+      };
+      await server.admin(
+        `CREATE TABLE stale AS SELECT id, id AS kind FROM sales WHERE id < 20000; ${histogram[engine]}; UPDATE stale SET kind = 7`,
+      );
       const sql = 'SELECT count(*) FROM stale WHERE kind = 7';
       const [{ code, fix, evidence }] = await findings(PROFILE, sql);
       assert.deepEqual([code, fix], ['BAD_ESTIMATE', `${histogram[engine]};`]);
@@ -100,8 +114,11 @@ for (const engine of SQL_ENGINES) {
     });
 
     test('a plan is never run, and a profile obeys the guard and the time limit', async () => {
-      const endless = 'SELECT sum(a.id + b.id + c.id) AS endless FROM shelves a, buyers b, shelves c WHERE sqrt(a.id + b.id + c.id) >= ' +
-        (postgres ? "length(pg_catalog.repeat('x', 9000 + a.id + b.id + c.id)) * 0" : "length(sha2(repeat('x', 9000 + a.id + b.id + c.id), 256)) * 0");
+      const endless =
+        'SELECT sum(a.id + b.id + c.id) AS endless FROM shelves a, buyers b, shelves c WHERE sqrt(a.id + b.id + c.id) >= ' +
+        (postgres
+          ? "length(pg_catalog.repeat('x', 9000 + a.id + b.id + c.id)) * 0"
+          : "length(sha2(repeat('x', 9000 + a.id + b.id + c.id), 256)) * 0");
       const plan = await sluice.data(EXPLAIN, { sql: endless });
       assert.deepEqual([plan.measured, plan.nodes.some((node) => 'actual_rows' in node || 'own_ms' in node)], [false, false]);
       assert.match(await model.text(EXPLAIN, { sql: endless }), /^# \w+ plan, not run: all figures are estimates/);
@@ -118,10 +135,21 @@ for (const engine of SQL_ENGINES) {
     });
 
     test('odd statements have plans too', async () => {
-      for (const sql of ['SELECT 1', 'SELECT * FROM sales WHERE 1 = 0', "SELECT * FROM buyers WHERE name = 'it''s (\n-> x'", `SELECT * FROM buyers WHERE name = 'a "b'`, 'SELECT max(id) FROM sales', 'SELECT 1 UNION SELECT 2']) {
+      for (const sql of [
+        'SELECT 1',
+        'SELECT * FROM sales WHERE 1 = 0',
+        "SELECT * FROM buyers WHERE name = 'it''s (\n-> x'",
+        `SELECT * FROM buyers WHERE name = 'a "b'`,
+        'SELECT max(id) FROM sales',
+        'SELECT 1 UNION SELECT 2',
+      ]) {
         for (const [child, level] of [[EXPLAIN], [EXPLAIN, 'verbose'], [PROFILE]]) {
           const { nodes, partial } = await sluice.data(child, { sql, level });
-          assert.deepEqual([nodes.length > 0, partial, nodes.some(({ operator }) => /^(x|undefined)/.test(operator))], [true, false, false], sql);
+          assert.deepEqual(
+            [nodes.length > 0, partial, nodes.some(({ operator }) => /^(x|undefined)/.test(operator))],
+            [true, false, false],
+            sql,
+          );
         }
       }
       const { nodes } = await sluice.data(PROFILE, { sql: 'SELECT * FROM buyers WHERE region = %(n)s', parameters: { n: 3 } });
@@ -166,8 +194,14 @@ for (const engine of SQL_ENGINES) {
       for (const [sql, other_sql, same] of cases) {
         assert.equal((await sluice.data(COMPARE, { sql, other_sql })).same_result, same, `${sql} | ${other_sql}`);
       }
-      const text = await model.text(COMPARE, { sql: 'SELECT name FROM buyers WHERE id + 0 = 5', other_sql: 'SELECT name FROM buyers WHERE id = 5' });
-      assert.match(text, /^# same_result: true.*\n# Time of one run: sql [\d.]+ m?s, other_sql [\d.]+ m?s\n(changed|removed|added) /);
+      const text = await model.text(COMPARE, {
+        sql: 'SELECT name FROM buyers WHERE id + 0 = 5',
+        other_sql: 'SELECT name FROM buyers WHERE id = 5',
+      });
+      assert.match(
+        text,
+        /^# same_result: true.*\n# Time of one run: sql [\d.]+ m?s, other_sql [\d.]+ m?s\n(changed|removed|added) /,
+      );
       assert.doesNotMatch(text, /buyer 5/);
     });
 
@@ -179,9 +213,17 @@ for (const engine of SQL_ENGINES) {
       });
 
       test('another connection must be granted too', async () => {
-        const connections = { a: { url: server.url, access: 'read' }, b: { url: 'sample:', access: 'none' }, c: { url: server.url, access: 'read' } };
+        const connections = {
+          a: { url: server.url, access: 'read' },
+          b: { url: 'sample:', access: 'none' },
+          c: { url: server.url, access: 'read' },
+        };
         const several = await serve({ connections });
-        const call = (other_connection) => [COMPARE, { sql: 'SELECT 1', other_sql: 'SELECT 1', other_connection }, { connection: 'a' }];
+        const call = (other_connection) => [
+          COMPARE,
+          { sql: 'SELECT 1', other_sql: 'SELECT 1', other_connection },
+          { connection: 'a' },
+        ];
         assert.equal((await several.data(...call('c'))).same_result, true);
         assert.match((await several.error(...call('b'))).reason_code, /^CONNECTION_/);
       });
@@ -189,11 +231,16 @@ for (const engine of SQL_ENGINES) {
       test('planning that outweighs the run', async () => {
         await server.admin('CREATE FUNCTION pondered() RETURNS int IMMUTABLE LANGUAGE sql AS $$ SELECT 5 FROM pg_sleep(0.5) $$');
         const { findings } = await sluice.data(PROFILE, { sql: 'SELECT * FROM buyers WHERE id = pondered()' });
-        assert.deepEqual(findings.map(({ code }) => code), ['PLANNING_OUTWEIGHS_RUN']);
+        assert.deepEqual(
+          findings.map(({ code }) => code),
+          ['PLANNING_OUTWEIGHS_RUN'],
+        );
       });
 
       test('own times add up under loops, workers, CTEs and init plans', async () => {
-        await server.admin('ALTER DATABASE shop SET parallel_setup_cost = 0; ALTER DATABASE shop SET min_parallel_table_scan_size = 0');
+        await server.admin(
+          'ALTER DATABASE shop SET parallel_setup_cost = 0; ALTER DATABASE shop SET min_parallel_table_scan_size = 0',
+        );
         const fresh = await serve({ url: server.url });
         const { nodes } = await fresh.data(PROFILE, {
           sql: `WITH c AS MATERIALIZED (SELECT count(*) AS n FROM generate_series(1, 200000))
@@ -208,7 +255,10 @@ for (const engine of SQL_ENGINES) {
     test('slow queries come from counters, and say so', async () => {
       if (postgres) {
         const { callable, reason_code, remedy } = await sluice.availability(SLOW);
-        assert.deepEqual([callable, reason_code, remedy], [false, 'EXTENSION_NOT_INSTALLED', 'CREATE EXTENSION pg_stat_statements;']);
+        assert.deepEqual(
+          [callable, reason_code, remedy],
+          [false, 'EXTENSION_NOT_INSTALLED', 'CREATE EXTENSION pg_stat_statements;'],
+        );
         await server.admin(remedy);
         await server.admin("CREATE ROLE clerk PASSWORD 'hunter22'; COMMENT ON TABLE digits IS 'ann@example.com'");
       }
@@ -223,7 +273,10 @@ for (const engine of SQL_ENGINES) {
       if (postgres) return;
       await server.admin("UPDATE performance_schema.setup_consumers SET enabled = 'NO' WHERE name = 'statements_digest'");
       const off = await (await serve({ url: server.url })).availability(SLOW);
-      assert.deepEqual([off.callable, off.reason_code, /^UPDATE performance_schema/.test(off.remedy)], [false, 'SERVER_SETTING_OFF', true]);
+      assert.deepEqual(
+        [off.callable, off.reason_code, /^UPDATE performance_schema/.test(off.remedy)],
+        [false, 'SERVER_SETTING_OFF', true],
+      );
     });
   });
 }

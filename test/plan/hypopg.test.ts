@@ -33,7 +33,9 @@ describe('PostgreSQL 15 with HypoPG and JIT', { skip }, () => {
 
   test('compiling that outweighs the run', async () => {
     const codes = async () => {
-      const { findings } = await (await serve({ url: server.url })).data('db_query.get_query_profile', { sql: 'SELECT sum(d * 2) FROM digits' });
+      const { findings } = await (
+        await serve({ url: server.url })
+      ).data('db_query.get_query_profile', { sql: 'SELECT sum(d * 2) FROM digits' });
       return findings.map(({ code }) => code).filter((code) => !code.startsWith('PLANNING'));
     };
     assert.deepEqual(await codes(), []);

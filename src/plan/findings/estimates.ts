@@ -28,7 +28,7 @@ function isBad(node: PlanNode, { plan }: Subject): boolean {
   const error = errorOf(node);
   if (error >= 20) return node.rows! >= (error >= 100 ? 1000 : 10_000);
   // Doris estimates a scan before its filters, and the MySQL family guesses high for any column that has no index.
-  
+
   return error <= 0.01 && isPostgres(plan.engine) && node.estimatedRows! >= 1000 && !mayStopEarly(node);
 }
 

@@ -25,7 +25,8 @@ function waste(scan: PlanNode, { plan, factsOf }: Subject, guessed: boolean): st
   if (estimatedRows === undefined || scan.condition || plan.engine === 'doris') return undefined;
   const read = scan.estimatedRowsRead ?? factsOf(scan.relation!)?.rowCount ?? undefined;
   // With no statistics for a filter, the MySQL family expects it to keep everything.
-  if (guessed && read === scan.estimatedRowsRead && estimatedRows === read && read >= many) return `is estimated to read ${count(read)} rows`;
+  if (guessed && read === scan.estimatedRowsRead && estimatedRows === read && read >= many)
+    return `is estimated to read ${count(read)} rows`;
   if (read !== undefined) {
     const wasteful = read >= many && estimatedRows <= read * MOST_KEPT * 1.01;
     return wasteful ? `is estimated to read ${count(read)} rows and keep ${count(estimatedRows)}` : undefined;
@@ -42,7 +43,12 @@ export const wastefulScan: Rule = (scan, subject) => {
   if (scan.role !== 'scan' || !relation || !filter) return undefined;
   const tests = comparisonsOf(scan, filter, subject);
   // Pruning has already applied a test of the partition key.
-  if (!subject.plan.measured && tests.length > 0 && tests.every((test) => !test.wrapper && isOnKey(test, subject.factsOf(relation)))) return undefined;
+  if (
+    !subject.plan.measured &&
+    tests.length > 0 &&
+    tests.every((test) => !test.wrapper && isOnKey(test, subject.factsOf(relation)))
+  )
+    return undefined;
   const figures = waste(
     scan,
     subject,

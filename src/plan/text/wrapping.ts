@@ -38,7 +38,9 @@ export function unwrap(lines: readonly Line[]): Line[] {
     const continues =
       cutInIndent ||
       /^\s*\((cost=|actual |never executed)/.test(text) ||
-      (nesting.open ? !(nesting.quote ? MEASURED_OPERATOR : OPERATOR).test(text) : full && indentOf(text) <= margin + 2 && !FRESH_START.test(text) && !isBlank(line));
+      (nesting.open
+        ? !(nesting.quote ? MEASURED_OPERATOR : OPERATOR).test(text)
+        : full && indentOf(text) <= margin + 2 && !FRESH_START.test(text) && !isBlank(line));
     if (continues && whole.length > 0) whole.at(-1)!.text += previous.length === width ? text : ` ${text.trimStart()}`;
     else {
       whole.push({ ...line });

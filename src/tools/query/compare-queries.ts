@@ -66,7 +66,8 @@ export const compareQueries = defineChild({
 async function databaseNamed(name: string, { runtime, caller }: Context): Promise<Database> {
   const connection = runtime.connection(name, caller);
   const server = await connection.server(caller.signal);
-  if (!sourceFor(server.engine)) throw new SluiceError(ARGUMENT_INVALID, `${name} is ${server.product}, which has no query plans.`);
+  if (!sourceFor(server.engine))
+    throw new SluiceError(ARGUMENT_INVALID, `${name} is ${server.product}, which has no query plans.`);
   return new Database(connection, server, caller);
 }
 
@@ -76,7 +77,8 @@ async function measure(database: Database, request: QueryRequest, context: Conte
 
 function render({ same_result, reason, changes }: z.output<typeof output>, before: Examined, after: Examined): string {
   const time = ({ plan }: Examined) => (plan.executionMs === undefined ? 'not measured' : duration(plan.executionMs));
-  const side = (label: string, { plan, findings }: Examined) => digest(plan, findings, DIGEST_BUDGET / 2).replace('# ', `# ${label}: `);
+  const side = (label: string, { plan, findings }: Examined) =>
+    digest(plan, findings, DIGEST_BUDGET / 2).replace('# ', `# ${label}: `);
   return [
     `# same_result: ${same_result ?? 'undecided'}. ${reason}`,
     `# Time of one run: sql ${time(before)}, other_sql ${time(after)}`,

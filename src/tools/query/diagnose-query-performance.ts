@@ -45,15 +45,21 @@ type Diagnosis = z.output<typeof output>;
 export const diagnoseQueryPerformance = defineChild({
   name: 'diagnose_query_performance',
   title: 'Diagnose a slow query',
-  description: "Runs a query and judges its profile beside its tables' statistics and indexes. With HypoPG, tries each suggested index.",
+  description:
+    "Runs a query and judges its profile beside its tables' statistics and indexes. With HypoPG, tries each suggested index.",
   input,
   output,
   variants: variantsFor('diagnose', 'deterministic_query_diagnosis', async (args: z.output<typeof input>, context, source) => {
     const { database } = context;
     const examined = await examine(await profileOrPlan(args, context, source), args, database, true);
-    const trials = args.sql === undefined ? [] : await tryIndexes(examined, { ...args, sql: args.sql, timeout_ms: undefined }, context);
-    const load = args.include_cluster_context && source.load ? await database.reader().select<Record<string, unknown>>(source.load) : undefined;
-    const step = (done: unknown, wanted: unknown = true) => ({ status: done ? 'success' : wanted ? 'unavailable' : 'skipped' }) as const;
+    const trials =
+      args.sql === undefined ? [] : await tryIndexes(examined, { ...args, sql: args.sql, timeout_ms: undefined }, context);
+    const load =
+      args.include_cluster_context && source.load
+        ? await database.reader().select<Record<string, unknown>>(source.load)
+        : undefined;
+    const step = (done: unknown, wanted: unknown = true) =>
+      ({ status: done ? 'success' : wanted ? 'unavailable' : 'skipped' }) as const;
     const diagnosis: Diagnosis = {
       ...summaryOf(examined),
       query_id: examined.source.queryId ?? args.query_id ?? null,
@@ -68,7 +74,8 @@ export const diagnoseQueryPerformance = defineChild({
       tables: await statisticsOf(examined, args, database),
       index_trials: trials ?? [],
       // SHOW STATUS gives a row for each figure.
-      cluster_context: load?.[0] && 'Variable_name' in load[0] ? Object.fromEntries(load.map(Object.values)) : (load?.[0] ?? null),
+      cluster_context:
+        load?.[0] && 'Variable_name' in load[0] ? Object.fromEntries(load.map(Object.values)) : (load?.[0] ?? null),
     };
     context.showAs(() => render(examined, diagnosis));
     return diagnosis;
@@ -76,12 +83,13 @@ export const diagnoseQueryPerformance = defineChild({
 });
 
 async function statisticsOf({ tables }: Examined, where: Scope, database: Database): Promise<Diagnosis['tables']> {
-  const freshness = POSTGRES_FAMILY.includes(database.server.engine) && tables.length > 0
-    ? await database.reader(where).select<{ id: string; analyzed_at: string | null; changed_since_analyze: number }>(own`
+  const freshness =
+    POSTGRES_FAMILY.includes(database.server.engine) && tables.length > 0
+      ? await database.reader(where).select<{ id: string; analyzed_at: string | null; changed_since_analyze: number }>(own`
         SELECT relid::text AS id, date_trunc('second', greatest(last_analyze, last_autoanalyze)) AS analyzed_at,
           n_mod_since_analyze AS changed_since_analyze
         FROM pg_catalog.pg_stat_all_tables WHERE relid = ANY (${`{${tables.map(({ id }) => id).join()}}`}::oid[])`)
-    : [];
+      : [];
   return tables.map(({ id, sqlName, rowCount, indexes }) => ({
     name: sqlName,
     estimated_rows: rowCount,
@@ -103,7 +111,9 @@ function render({ plan, findings }: Examined, { tables, index_trials, steps, clu
   return [
     digest(plan, findings, DIGEST_BUDGET - 250),
     ...(trials.length > 0 ? ['# Indexes tried with HypoPG; none was built', ...trials] : []),
-    ...(steps.index_trials?.status === 'unavailable' ? ['# With CREATE EXTENSION hypopg, each index is tried without being built'] : []),
+    ...(steps.index_trials?.status === 'unavailable'
+      ? ['# With CREATE EXTENSION hypopg, each index is tried without being built']
+      : []),
     ...(facts.length > 0 ? ['# Tables', ...facts] : []),
     ...(cluster_context ? ['# Server', outline(cluster_context)] : []),
   ].join('\n');

@@ -12,5 +12,13 @@ export const queryDomain: Domain = {
   title: 'Database Query',
   summary: 'Run read-only SQL; find why it is slow.',
   icon: 'play',
-  children: [executeQuery, explainQuery, getQueryProfile, diagnoseQueryPerformance, listSlowQueries, compareQueries, getResultPage],
+  children: [
+    executeQuery,
+    explainQuery,
+    getQueryProfile,
+    diagnoseQueryPerformance,
+    listSlowQueries,
+    compareQueries,
+    getResultPage,
+  ],
 };

@@ -24,15 +24,13 @@ export function digest(plan: Plan, findings: readonly Finding[], budget = DIGEST
   if (shown.length < findings.length) lines.push(`# ${findings.length - shown.length} more findings left out`);
 
   const named = new Set(shown.map((finding) => finding.node));
-  const importance = (node: PlanNode) =>
-    Number(named.has(node.id)) + node.share + (/scan|join|loop/.test(node.role) ? 0.02 : 0);
+  const importance = (node: PlanNode) => Number(named.has(node.id)) + node.share + (/scan|join|loop/.test(node.role) ? 0.02 : 0);
   const candidates = plan.nodes.filter((node) => node.id === 1 || importance(node) >= 0.01 || !isPlumbing(node));
   const ranked = candidates.sort((a, b) => Number(b.id === 1) - Number(a.id === 1) || importance(b) - importance(a));
   const kept = new Set(ranked.slice(0, MOST_OPERATORS).filter((node) => fits(`    ${operatorLine(node, plan)}`, 0)));
   const depths = [...new Set([...kept].map((node) => node.depth))].sort((a, b) => a - b);
   for (const node of plan.nodes) {
-    if (kept.has(node))
-      lines.push(' '.repeat(depths.indexOf(node.depth)) + operatorLine(node, plan));
+    if (kept.has(node)) lines.push(' '.repeat(depths.indexOf(node.depth)) + operatorLine(node, plan));
   }
   if (kept.size < plan.nodes.length) lines.push(`# ${kept.size} of ${plan.nodes.length} operators`);
   return lines.join('\n');

@@ -28,9 +28,16 @@ function isSuspect(node: PlanNode): boolean {
 }
 
 /** Parses a server's plan and judges it beside what the catalog says of its tables. */
-export async function examine(source: PlanText, request: Scope & { sql?: string }, database: Database, everyTable = false): Promise<Examined> {
+export async function examine(
+  source: PlanText,
+  request: Scope & { sql?: string },
+  database: Database,
+  everyTable = false,
+): Promise<Examined> {
   const plan = await readPlan(source.text, request.sql).catch((error: unknown) => {
-    throw hasReason(error, PLAN_UNREADABLE) ? new SluiceError(EXECUTION_FAILED, `The server gave no plan. ${error.message}`) : error;
+    throw hasReason(error, PLAN_UNREADABLE)
+      ? new SluiceError(EXECUTION_FAILED, `The server gave no plan. ${error.message}`)
+      : error;
   });
   const nameOf = (relation: Relation) => qualified(relation, plan.engine);
   const relations = plan.nodes
@@ -55,7 +62,13 @@ async function lookUp(name: string, scope: Scope, database: Database): Promise<E
     const [table, rival] = (await catalog.candidates(reader, name)).sort((a, b) => a.rank - b.rank);
     const [detail] = table && table.rank !== rival?.rank && table.type !== 'view' ? await catalog.describe(reader, table) : [];
     const partitionKey = detail?.properties.partition_key;
-    return detail && { ...detail, partitionKey, partitionCount: partitionKey ? (await catalog.partitions(reader, detail)).length : undefined };
+    return (
+      detail && {
+        ...detail,
+        partitionKey,
+        partitionCount: partitionKey ? (await catalog.partitions(reader, detail)).length : undefined,
+      }
+    );
   } catch (error) {
     if (hasReason(error, PERMISSION_DENIED, OBJECT_NOT_FOUND)) return undefined;
     throw error;
@@ -68,5 +81,7 @@ export function profileOf({ sql, query_id, ...rest }: ProfileRequest, context: C
   if ((sql === undefined) === (query_id === undefined)) throw new SluiceError(ARGUMENT_INVALID, 'Pass either sql or query_id.');
   if (sql !== undefined) return source.profile({ sql, ...rest }, context);
   if (source.profileById) return source.profileById(query_id!, context);
-  throw new SluiceError(ARGUMENT_INVALID, `${context.database.server.product} keeps no profiles of earlier queries.`, { hint: 'Pass sql.' });
+  throw new SluiceError(ARGUMENT_INVALID, `${context.database.server.product} keeps no profiles of earlier queries.`, {
+    hint: 'Pass sql.',
+  });
 }

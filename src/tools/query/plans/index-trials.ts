@@ -16,7 +16,11 @@ type Trial = z.output<typeof trialSchema>;
 const SUGGESTION = /CREATE INDEX ON (?!.* USING gin ).*\);(?= --|$)/;
 
 /** Plans the query again with each suggested index imagined. Gives nothing where there are indexes to try, but no HypoPG. */
-export async function tryIndexes({ plan, findings }: Examined, request: QueryRequest, { database, warnings }: Context): Promise<Trial[] | undefined> {
+export async function tryIndexes(
+  { plan, findings }: Examined,
+  request: QueryRequest,
+  { database, warnings }: Context,
+): Promise<Trial[] | undefined> {
   const indexes = new Set(findings.flatMap(({ fix }) => SUGGESTION.exec(fix)?.[0] ?? []));
   const cost_before = plan.roots[0]?.cost;
   if (indexes.size === 0 || cost_before === undefined) return [];

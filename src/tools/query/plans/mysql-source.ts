@@ -66,7 +66,9 @@ function markSpills({ nodes }: Plan, growthOf: (counter: string) => number): voi
 
 /** Only the tabular plan names the partitions that are read. */
 async function countPartitions({ nodes }: Plan, factsOf: Subject['factsOf'], database: Database, request: QueryRequest) {
-  const scans = nodes.filter(({ relation, role, partitions }) => role === 'scan' && !partitions && factsOf(relation!)?.partitionCount);
+  const scans = nodes.filter(
+    ({ relation, role, partitions }) => role === 'scan' && !partitions && factsOf(relation!)?.partitionCount,
+  );
   if (scans.length === 0) return;
   const table = await database.derived(request, (query) => explained(query, 'EXPLAIN FORMAT=TRADITIONAL'));
   const rows = toRecords<{ table: string; partitions: string | null }>(table);

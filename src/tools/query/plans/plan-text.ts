@@ -10,6 +10,10 @@ export function textOfRows({ rows }: RowSet): string {
 }
 
 /** What the server prints for a caller's query behind one of our EXPLAIN prefixes. */
-export async function planText(database: Database, request: QueryRequest, prefix: Parameters<typeof explained>[1]): Promise<string> {
+export async function planText(
+  database: Database,
+  request: QueryRequest,
+  prefix: Parameters<typeof explained>[1],
+): Promise<string> {
   return textOfRows(await database.derived(request, (query) => explained(query, prefix)));
 }

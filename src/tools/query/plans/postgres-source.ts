@@ -10,7 +10,11 @@ export const postgresPlans: PlanSource = {
   }),
   // Cloudberry reports spill files only when it is verbose.
   profile: async (request, { database }) => ({
-    text: await planText(database, request, `EXPLAIN (ANALYZE, ${database.server.engine === 'postgres' ? 'BUFFERS' : 'VERBOSE'})`),
+    text: await planText(
+      database,
+      request,
+      `EXPLAIN (ANALYZE, ${database.server.engine === 'postgres' ? 'BUFFERS' : 'VERBOSE'})`,
+    ),
   }),
   load: sql`SELECT (SELECT count(*) FROM pg_catalog.pg_stat_activity WHERE state = 'active') AS running_statements,
     (SELECT count(*) FROM pg_catalog.pg_locks WHERE NOT granted) AS lock_waits`,

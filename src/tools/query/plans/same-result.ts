@@ -44,7 +44,9 @@ const undecided = (reason: string): Verdict => ({ same_result: null, reason, row
 
 function tally({ columns, rows, stoppedBy, cutCells }: RowSet, sign: number, surplus: Map<string, number>) {
   const whole = !stoppedBy && cutCells.length === 0;
-  const kinds = columns.map(({ type }) => (type.endsWith(']') ? 'text' : NUMERIC.test(type) ? 'number' : BINARY.test(type) ? 'binary' : 'text'));
+  const kinds = columns.map(({ type }) =>
+    type.endsWith(']') ? 'text' : NUMERIC.test(type) ? 'number' : BINARY.test(type) ? 'binary' : 'text',
+  );
   for (const row of whole ? rows : []) {
     const key = JSON.stringify(row.map((cell, column) => canonical(cell, kinds[column]!)));
     const times = (surplus.get(key) ?? 0) + sign;

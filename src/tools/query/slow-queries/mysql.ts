@@ -14,16 +14,22 @@ export const mysqlSlowQueries: SlowQueryVariant = {
   engines: MYSQL_FAMILY,
   probes: [
     PERFORMANCE_SCHEMA[0]!,
-    rightProbe('statement_digests_readable', sql`SELECT 1 FROM ${DIGESTS}, ${CONSUMERS} LIMIT 0`, grant('SELECT ON performance_schema.*')),
+    rightProbe(
+      'statement_digests_readable',
+      sql`SELECT 1 FROM ${DIGESTS}, ${CONSUMERS} LIMIT 0`,
+      grant('SELECT ON performance_schema.*'),
+    ),
     conditionProbe(
       'statement_digests_enabled',
       sql`SELECT MIN(enabled = 'YES') FROM ${CONSUMERS}`,
       switchedOff('performance_schema keeps no statement digests.'),
-      () => "UPDATE performance_schema.setup_consumers SET enabled = 'YES' WHERE name IN ('global_instrumentation', 'statements_digest');",
+      () =>
+        "UPDATE performance_schema.setup_consumers SET enabled = 'YES' WHERE name IN ('global_instrumentation', 'statements_digest');",
     ),
   ],
   async run(args, context) {
-    if (args.user !== undefined) throw new SluiceError(ARGUMENT_INVALID, 'Statement digests are not kept by user.', { hint: 'Leave user out.' });
+    if (args.user !== undefined)
+      throw new SluiceError(ARGUMENT_INVALID, 'Statement digests are not kept by user.', { hint: 'Leave user out.' });
     const { window_minutes, database = context.database.server.database } = args;
     // The timers count picoseconds.
     const rows = await context.database.reader().select<SlowQuery>(sql`

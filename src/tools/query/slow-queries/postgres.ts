@@ -31,7 +31,12 @@ const STATEMENTS_TRACKED: Probe = {
     const create = schema ? '' : ' CREATE EXTENSION pg_stat_statements;';
     if (track === null) {
       const remedy = `Add pg_stat_statements to shared_preload_libraries and restart the server.${create && ` Then:${create}`}`;
-      return { status: 'misconfigured', reason_code: 'EXTENSION_NOT_LOADED', limitation: 'pg_stat_statements is not loaded.', remedy };
+      return {
+        status: 'misconfigured',
+        reason_code: 'EXTENSION_NOT_LOADED',
+        limitation: 'pg_stat_statements is not loaded.',
+        remedy,
+      };
     }
     if (!schema) {
       const limitation = 'pg_stat_statements is not created in this database.';
@@ -61,7 +66,9 @@ export const postgresSlowQueries: SlowQueryVariant = {
           AND d.datname = coalesce(${args.database ?? null}, current_database())
           ${args.user === undefined ? sql`` : sql`AND r.rolname = ${args.user}`}
         ORDER BY ${time(args.order_by === 'total' ? 'total' : 'max')} DESC, s.queryid LIMIT ${rowsWanted(args)}`,
-      dated ? sql`SELECT date_trunc('second', stats_reset) AS since FROM ${view('pg_stat_statements_info')}` : sql`SELECT NULL AS since`,
+      dated
+        ? sql`SELECT date_trunc('second', stats_reset) AS since FROM ${view('pg_stat_statements_info')}`
+        : sql`SELECT NULL AS since`,
     );
     const note = `Totals since ${reset?.since ?? 'the last reset'}, with no time window. duration_ms is the slowest run, at least ${args.min_duration_ms}.`;
     return counterPage(rows, note, args, context);
