@@ -26,6 +26,10 @@ export interface Server {
 export interface Step {
   readonly statement: CheckedStatement;
   readonly limits: RowLimits;
+  /** A quick look at the catalog. Where a server runs on past an error, its failure only leaves its result empty. */
+  readonly optional?: boolean;
+  /** Where the server can, it refuses to start a statement that it expects to read more rows than this. */
+  readonly scanLimit?: number;
 }
 
 /** One connection to a server, used by one call at a time. */
@@ -33,7 +37,8 @@ export interface Session {
   readonly server: Server;
   /** False once the session may not run anything more. */
   readonly usable: boolean;
-  /** Runs the steps read-only, in order and in one round trip. The server enforces the time limit. */
+  /** Runs the steps read-only, in order and in one round trip. The server enforces the time limit.
+   * Steps after one that a limit stopped may have no result. */
   run(steps: readonly Step[], timeoutMs: number): Promise<RowSet[]>;
   /** Ends the session and whatever it runs on the server. A run in progress fails with `reason`. Never rejects. */
   close(reason?: SluiceError): Promise<void>;

@@ -10,6 +10,8 @@ import type { Caller } from './caller';
 import { unlessCancelled } from './cancellation';
 import type { Connection } from './connection';
 import { bound, rowLimitsFor, timeoutFor } from './limits';
+import { Masking } from './masking/masking';
+import { StatementMask } from './masking/statement-mask';
 import { withNearestNames } from './schema/nearest-names';
 import type { SchemaIndex } from './schema/schema-index';
 
@@ -22,13 +24,18 @@ export interface QueryRequest extends Scope {
 
 /** One call's access to a connection. Every statement that reaches a server passes through here. */
 export class Database {
+  /** Children pass through this every value that their own statements read from a table or a key. */
+  readonly masking: Masking;
+
   constructor(
     readonly connection: Connection,
     readonly server: Server,
     readonly caller: Caller,
-  ) {}
+  ) {
+    this.masking = new Masking(this);
+  }
 
-  /** A caller's read: judged, run under its limits, and bounded. */
+  /** A caller's read: judged, run under its limits, masked and bounded. */
   async query(request: QueryRequest): Promise<RowSet> {
     const settings = this.connection.settings.limits;
     const limits = rowLimitsFor(settings, this.caller.output, request.max_rows);
@@ -52,16 +59,20 @@ export class Database {
   /** As `derived`, between two statements of our own on the same session. If anything fails, the session is not used again. */
   async between(before: Sql, request: QueryRequest, derive: (statement: CheckedStatement) => CheckedStatement, after: Sql) {
     const stepFor = (server: Server) => ({ statement: derive(this.check(request, server)), limits: WHOLE });
-    const [result, opening, closing] = await this.runCallerSql(request, stepFor, [before, after]);
+    const [result, opening, closing] = await this.runCallerSql(request, stepFor, { around: [before, after] });
     return [opening!, whole(result), closing!] as const;
   }
 
   /** A caller's read with its true values, to be compared with another. Its rows must never reach an answer. */
   async unseen(request: QueryRequest, limits: RowLimits): Promise<RowSet> {
-    const [result] = await this.runCallerSql(request, (server) => ({
-      statement: this.check(request, server, limits.maxRows + 1),
-      limits,
-    }));
+    const [result] = await this.runCallerSql(
+      request,
+      (server) => ({
+        statement: this.check(request, server, limits.maxRows + 1),
+        limits,
+      }),
+      { unseen: true },
+    );
     return result;
   }
 
@@ -104,23 +115,39 @@ export class Database {
     return server.dialect.check(sql, { parameters, rowLimit, allowFunctions, database: database ?? server.database });
   }
 
+  /** As `run`, with bare names looked up in the scope's schema first. */
+  async runInScope(scope: Scope, timeoutMs: number | undefined, stepsFor: (server: Server) => Step[], leavesState = false) {
+    const { schema } = scope;
+    if (schema === undefined) return this.run(scope, timeoutMs, stepsFor, leavesState);
+    const inSchema = (server: Server) => [ownStep(server, server.catalog.enterSchema!(schema)), ...stepsFor(server)];
+    return (await this.run(scope, timeoutMs, inSchema, leavesState)).slice(1);
+  }
+
   /** Gives the caller's result, and then those of the statements `around` it. */
   private async runCallerSql(
     request: QueryRequest,
     stepFor: (server: Server) => Step,
-    around?: [Sql, Sql],
+    { around, unseen }: { around?: [Sql, Sql]; unseen?: boolean } = {},
   ): Promise<[RowSet, ...RowSet[]]> {
     const scope = this.admitScope(request);
+    const { rules } = this.masking;
+    let mask: StatementMask | undefined;
     const stepsFor = (server: Server) => {
-      const steps = around ? [ownStep(server, around[0]), stepFor(server), ownStep(server, around[1])] : [stepFor(server)];
-      return scope.schema === undefined ? steps : [ownStep(server, server.catalog.enterSchema!(scope.schema)), ...steps];
+      const step = stepFor(server);
+      mask = rules && new StatementMask(this, rules, scope, step.statement, server, unseen);
+      const steps = around ? [ownStep(server, around[0]), step, ownStep(server, around[1])] : [step];
+      return mask ? [...mask.before, ...steps, ...mask.after] : steps;
     };
+    let results: RowSet[];
     try {
-      const results = await this.run(scope, request.timeout_ms, stepsFor, around !== undefined);
-      return around ? [results.at(-2)!, results.at(-3)!, results.at(-1)!] : [results.at(-1)!];
+      results = await this.runInScope(scope, request.timeout_ms, stepsFor, around !== undefined);
     } catch (error) {
-      throw await withNearestNames(error, this.reader(scope), request.sql);
+      throw await withNearestNames((await mask?.applyToError(error)) ?? error, this.reader(scope), request.sql);
     }
+    const own = results.splice(mask?.before.length ?? 0, around ? 3 : 1);
+    const [result] = own.splice(around ? 1 : 0, 1) as [RowSet];
+    await mask?.apply(result, results);
+    return [result, ...own];
   }
 
   private admitScope(scope: Scope): Scope {

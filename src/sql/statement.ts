@@ -1,3 +1,5 @@
+import type { Node } from 'libpg-query';
+import type { Token } from './mysql/tokens';
 import type { Sql } from './template';
 
 export type Scalar = string | number | boolean | null;
@@ -14,12 +16,17 @@ export interface FunctionCall {
   readonly position: number;
 }
 
+/** The reading that a guard judged. */
+export type Syntax = { readonly tree: Node } | { readonly text: string; readonly tokens: readonly Token[] };
+
 export interface StatementFields {
   /** What the server receives. */
   readonly text: string;
   readonly values: readonly Scalar[];
   /** The caller's SQL as it was given. Absent for our own statements. */
   readonly source?: string;
+  /** Masking, the cost gate and the `databases` list work from this. A caller's statement without it is masked whole. */
+  readonly syntax?: Syntax;
   /** How far `text` is shifted against `source`, for error positions. */
   readonly offset: number;
   readonly kind: 'query' | 'explain' | 'show';

@@ -15,6 +15,7 @@ import { renderManifest, survey, toManifest } from './manifest';
 import { renderRows } from './rows';
 import { inputSchemaOf, requestSchema, validated, type Request } from './schemas';
 import { escapeText } from './text/escape';
+import { maskedLine } from './text/masked';
 import { outline } from './text/outline';
 import { splitIntoPages, withPageFooter } from './text/pages';
 
@@ -113,6 +114,7 @@ class Call {
       );
       context.warnings.push(...(availability.limitations ?? []));
       data = await variant!.run(parseArguments(), { ...context, database });
+      Object.assign(context.metadata, database.masking.report());
     } else {
       await this.checkManifestVersion(request);
       data = child.runLocally(parseArguments(), context);
@@ -153,6 +155,7 @@ class Call {
     };
     const render = () =>
       (this.ownText ?? child.render ?? outline)(data, metadata) +
+      maskedLine(metadata) +
       warnings.map((text) => `\n# Warning: ${escapeText(text)}`).join('');
     return { envelope, render };
   }

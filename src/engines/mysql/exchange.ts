@@ -24,6 +24,7 @@ export interface Command {
   readonly text: string;
   /** Present when the rows are wanted. */
   readonly limits?: RowLimits;
+  readonly optional?: boolean;
 }
 
 /** Sends each command as a query of its own, all in one write. The server answers them in turn, past any error. */
@@ -34,7 +35,7 @@ export async function sendCommands(channel: Channel, commands: readonly Command[
     packet[FRAMES.headerBytes] = COM_QUERY;
     return packet;
   });
-  const exchange = new MysqlExchange(commands.map((command) => command.limits));
+  const exchange = new MysqlExchange(commands);
   await channel.send(packets.length === 1 ? packets[0]! : Buffer.concat(packets), exchange);
   return exchange;
 }
@@ -44,8 +45,11 @@ export class MysqlExchange extends BatchExchange<ServerError> implements Exchang
   private columns: Column[] = [];
   private readers: CellReader[] = [];
 
-  constructor(wanted: readonly (RowLimits | undefined)[]) {
-    super(ROWS, wanted);
+  constructor(private readonly commands: readonly Command[]) {
+    super(
+      ROWS,
+      commands.map((command) => command.limits),
+    );
   }
 
   frame(buffer: Buffer, start: number, end: number): void {
@@ -54,7 +58,8 @@ export class MysqlExchange extends BatchExchange<ServerError> implements Exchang
     const endsPart = first === EOF && end - start < 9;
     if (first === ERROR) {
       const message = buffer.toString('utf8', start + (buffer[start + 3] === 0x23 ? 9 : 3), end);
-      this.failure ??= { index: this.index, errno: buffer.readUInt16LE(start + 1), message };
+      if (!this.commands[this.index]?.optional)
+        this.failure ??= { index: this.index, errno: buffer.readUInt16LE(start + 1), message };
       this.next();
     } else if (this.expecting === 'rows') {
       if (!endsPart) return collector?.row(buffer, start);

@@ -22,6 +22,7 @@ const SAFEGUARDS = [
 
 /** Tells one server from another behind a shared address. */
 const INSTANCE = "CONCAT_WS(' ', @@hostname, @@port, @@server_id)";
+const NO_LIMIT = '18446744073709551615';
 const KILL_TIMEOUT_MS = 3000;
 
 interface Identity {
@@ -89,12 +90,15 @@ export class MysqlSession implements Session {
 
   private async send(steps: readonly Step[], timeoutMs: number): Promise<RowSet[]> {
     const commands: (Command & { step?: Step })[] = [];
-    if (this.tainted) commands.push(...SAFEGUARDS.map((text) => ({ text })));
+    if (this.tainted) {
+      commands.push(...SAFEGUARDS.map((text) => ({ text })));
+      this.appliedLimits = undefined;
+    }
     for (const step of steps) {
-      const text = this.limitsFor(step, timeoutMs);
-      if (this.tainted || text !== this.appliedLimits) commands.push({ text });
-      this.appliedLimits = text;
-      commands.push(...commandsFor(step).map((command) => ({ ...command, step })));
+      // SHOW CREATE heeds no limit, so it need not change those in force.
+      const text = step.optional && step.statement.text.startsWith('SHOW CREATE') ? undefined : this.limitsFor(step, timeoutMs);
+      if (text && text !== this.appliedLimits) commands.push({ text: (this.appliedLimits = text) });
+      commands.push(...commandsFor(step).map((command) => ({ ...command, step, optional: step.optional })));
     }
     this.tainted = false;
     const { failure, spoiled, results } = await sendCommands(this.channel, commands);
@@ -104,14 +108,14 @@ export class MysqlSession implements Session {
     throw statementError(failure, step?.statement);
   }
 
-  private limitsFor({ statement, limits }: Step, timeoutMs: number): string {
+  private limitsFor({ statement, limits, scanLimit }: Step, timeoutMs: number): string {
     // Under EXPLAIN the setting would change the plan that is shown.
-    const rows = statement.kind === 'explain' || limits.maxRows === Infinity ? '18446744073709551615' : limits.maxRows + 1;
+    const rows = statement.kind === 'explain' || limits.maxRows === Infinity ? NO_LIMIT : limits.maxRows + 1;
     const time =
       this.server.engine === 'mariadb'
         ? `max_statement_time = ${timeoutMs / 1000}`
         : `max_execution_time = ${Math.ceil(timeoutMs)}`;
-    return `SET SESSION sql_select_limit = ${rows}, ${time}`;
+    return `SET SESSION sql_select_limit = ${rows}, max_join_size = ${scanLimit ?? NO_LIMIT}, ${time}`;
   }
 
   private async stop(reason: SluiceError | undefined): Promise<void> {

@@ -11,24 +11,23 @@ export abstract class BatchExchange<Failure> {
   failure: (Failure & { index: number }) | undefined;
   protected index = 0;
   protected readonly collectors: (RowCollector | undefined)[];
-  private readonly lastWanted: number;
 
   /** `wanted` has an entry for each statement: its limits, or nothing when its rows do not matter. */
   constructor(format: RowFormat, wanted: readonly (RowLimits | undefined)[]) {
     this.collectors = wanted.map((limits) => limits && new RowCollector(format, limits));
-    this.lastWanted = wanted.findLastIndex(Boolean);
   }
 
   get satisfied(): boolean {
-    return this.index === this.lastWanted && this.collectors[this.index]!.full;
+    return this.collectors[this.index]?.full === true;
   }
 
+  /** Only those that are whole, or as whole as their limits let them be. */
   get results() {
-    return this.collectors.flatMap((collector) => collector?.result ?? []);
+    return this.collectors.slice(0, this.index + Number(this.satisfied)).flatMap((collector) => collector?.result ?? []);
   }
 
   /** An error in rows that nobody asked for does not spoil those that were. */
   get spoiled(): boolean {
-    return this.failure !== undefined && !(this.failure.index === this.lastWanted && this.collectors[this.lastWanted]!.full);
+    return this.failure !== undefined && !this.collectors[this.failure.index]?.full;
   }
 }

@@ -16,6 +16,17 @@ const limitsSchema = z.strictObject({
   poolSize: limit(10, 100, 'Open connections to the server.'),
 });
 
+const patterns = (meaning: string) => z.array(z.string().trim().min(1)).default([]).describe(meaning);
+
+const maskSchema = z.strictObject({
+  columns: patterns(
+    'More to mask: column, table.column or schema.table.column, with * and ?. A bare name also covers JSON keys and Redis fields.',
+  ),
+  exemptColumns: patterns('Never masked, in the same forms. name() trusts what a function reads.'),
+  keys: patterns('Redis keys whose values are masked, such as session:*.'),
+  exemptKeys: patterns('Redis keys whose values are never masked.'),
+});
+
 export const connectionSchema = z.strictObject({
   url: z.string().trim().min(1).describe('Such as postgres://reader@db.example.com/shop. Any part may be ${env:NAME}.'),
   access: z
@@ -30,6 +41,12 @@ export const connectionSchema = z.strictObject({
     .array(z.string().trim())
     .default([])
     .describe('Functions that may run although Sluice cannot vouch for them.'),
+  mask: z
+    .preprocess((value) => (value === true ? {} : value), z.union([z.literal(false), maskSchema]))
+    .prefault({})
+    .describe(
+      'What agents see as [masked], beside credentials, card and identity numbers, email and phone. false turns masking off.',
+    ),
   limits: limitsSchema.prefault({}),
 });
 
@@ -43,6 +60,7 @@ export const connectionsFileSchema = z.strictObject({
 
 export type ConnectionSettings = z.output<typeof connectionSchema>;
 export type ConnectionEntry = z.input<typeof connectionSchema>;
+export type MaskSettings = z.output<typeof maskSchema>;
 export type Limits = ConnectionSettings['limits'];
 
 /** Where a runtime's connections come from. It is asked on every call. */

@@ -4,10 +4,22 @@ type Stricter = {
   [Key in keyof ConnectionSettings]?: (a: ConnectionSettings[Key], b: ConnectionSettings[Key]) => ConnectionSettings[Key];
 };
 
+const common = (a: string[], b: string[]) => b.filter((name) => a.includes(name));
+const either = (a: string[], b: string[]) => [...b, ...a.filter((name) => !b.includes(name))];
+
 /** For each setting that has a stricter side, the stricter of two values. Any change to another setting is a loosening. */
 const STRICTER: Stricter = {
   access: (a, b) => (ACCESS_LEVELS.indexOf(a) < ACCESS_LEVELS.indexOf(b) ? a : b),
-  allowFunctions: (a, b) => b.filter((name) => a.includes(name)),
+  allowFunctions: common,
+  mask: (a, b) =>
+    a && b
+      ? {
+          columns: either(a.columns, b.columns),
+          exemptColumns: common(a.exemptColumns, b.exemptColumns),
+          keys: either(a.keys, b.keys),
+          exemptKeys: common(a.exemptKeys, b.exemptKeys),
+        }
+      : a || b,
   limits: (a, b) =>
     Object.fromEntries(Object.entries(a).map(([key, value]) => [key, Math.min(value, b[key as keyof Limits])])) as Limits,
 };

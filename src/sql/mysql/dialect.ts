@@ -50,7 +50,17 @@ export function mysqlDialect(engine: 'mysql' | 'mariadb', sqlMode = ''): MysqlDi
       const edits = bound.map(([token]): Edit => [token, token.value === '?' ? '?' : ' ?']);
       if (kind === 'query' && options.rowLimit !== undefined) edits.push(...lowerOuterLimit(tokens, options.rowLimit));
       const values = bound.map(([, value]) => value);
-      return seal({ text: rewrite(text, tokens, edits), values, source, offset: -tokens[0]!.start, kind, calls, dialect: id });
+      const syntax = { text, tokens };
+      return seal({
+        text: rewrite(text, tokens, edits),
+        values,
+        source,
+        syntax,
+        offset: -tokens[0]!.start,
+        kind,
+        calls,
+        dialect: id,
+      });
     },
     build: (template) =>
       buildStatement(template, { dialect: id, quoteName, placeValue: (value, bound) => (bound.push(value), '?') }),

@@ -44,6 +44,7 @@ export function loadPostgresDialect(): Promise<PostgresDialect> {
         text: limited ?? text,
         values: unbound ? [] : positionalValues(placeholders, values),
         source,
+        syntax: { tree: statement.stmt! },
         kind,
         rowLimited: limited !== undefined,
         calls,

@@ -1,0 +1,101 @@
+import { LRUCache } from 'lru-cache';
+import type { Scope } from '../../engines/catalog';
+import type { RowSet } from '../../engines/rows';
+import { POSTGRES_FAMILY, type Server, type Step } from '../../engines/session';
+import { WHOLE } from '../../engines/wire/exchange';
+import type { Query } from '../../sql/outline/outline';
+import { unlessTooDeep } from '../../sql/outline/outline-of';
+import type { PostgresDialect } from '../../sql/postgres/dialect';
+import type { Connection } from '../connection';
+import type { Database } from '../database';
+import {
+  keyOf,
+  type DefinitionSource,
+  type Definitions,
+  type Lookup,
+  type Relation,
+  type Routine,
+  type Wanted,
+} from './definitions';
+import { mysqlDefinitions } from './mysql-definitions';
+import { doubted, unknownShape, type Origin, type Shape } from './origin';
+import { postgresDefinitions } from './postgres-definitions';
+import type { MaskRules } from './rules';
+import { Tracer } from './tracer';
+
+export interface Trace {
+  readonly shape: Shape;
+  readonly touched: Origin;
+  readonly callsRoutine: boolean;
+  readonly wanted: readonly Wanted[];
+}
+
+const LOST = doubted('the statement is nested too deeply to follow');
+
+/** What each name meant last time. It only says what else to ask for in the same batch, and never decides what is masked. */
+const memories = new WeakMap<Connection, LRUCache<string, readonly (Relation | Routine)[]>>();
+
+/** Traces one query over definitions that are read afresh for it. */
+export class Inquiry {
+  readonly source: DefinitionSource;
+  readonly postgres: boolean;
+  private readonly memory;
+  private readonly scopeKey: string;
+
+  constructor(
+    private readonly database: Database,
+    private readonly rules: MaskRules,
+    private readonly scope: Scope,
+    private readonly query: Query | undefined,
+    private readonly parameters: readonly unknown[] = [],
+  ) {
+    const { server, connection } = database;
+    const current = scope.database ?? server.database;
+    this.postgres = POSTGRES_FAMILY.includes(server.engine);
+    this.source = this.postgres
+      ? postgresDefinitions(server.dialect as PostgresDialect, current!)
+      : mysqlDefinitions(server, current);
+    if (!memories.has(connection)) memories.set(connection, new LRUCache({ max: 5000 }));
+    this.memory = memories.get(connection)!;
+    this.scopeKey = `${scope.catalog}\0${current}\0${scope.schema}\0`;
+  }
+
+  /** The definitions that the query will most likely need, and whether all were plain tables when last seen. */
+  forecast(thorough: boolean): { lookup: Lookup; plain: boolean } {
+    const recall = (key: string) => this.memory.get(this.scopeKey + key);
+    const { wanted } = this.trace({ get: recall }, thorough);
+    const plain = wanted.every((one) => recall(keyOf(one))?.every((found) => 'columns' in found && !found.view));
+    return { lookup: this.source.lookup(wanted), plain };
+  }
+
+  stepsOf({ statements }: Lookup, server: Server): Step[] {
+    return statements.map((template) => ({ statement: server.dialect.build(template), limits: WHOLE, optional: true }));
+  }
+
+  /** Reads whatever `known` lacks, until the trace asks for nothing new. */
+  async settle(known: Definitions, thorough: boolean): Promise<Trace> {
+    for (const asked = new Set<string>(); ;) {
+      const trace = this.trace(known, thorough);
+      const lacking = (list: readonly Wanted[]) => list.filter((one) => !known.has(keyOf(one)));
+      const missing = lacking(trace.wanted).filter((one) => !asked.has(keyOf(one)));
+      if (missing.length === 0) {
+        for (const [key, found] of known) this.memory.set(this.scopeKey + key, found);
+        return trace;
+      }
+      for (const one of missing) asked.add(keyOf(one));
+      const lookup = this.source.lookup(missing);
+      const results: RowSet[] = await this.database.runInScope(this.scope, undefined, (server) => this.stepsOf(lookup, server));
+      for (const [key, found] of lookup.read(results)) known.set(key, found);
+      const others = await this.source.fallback?.(this.database.reader(this.scope), lacking(missing));
+      for (const [key, found] of others ?? []) known.set(key, found);
+    }
+  }
+
+  private trace(definitions: Pick<Definitions, 'get'>, thorough: boolean): Trace {
+    const { rules, postgres, parameters, query, source } = this;
+    const tracer = new Tracer({ rules, definitions, postgres, parameters, thorough, isBuiltIn: source.isBuiltIn });
+    const shape = query && unlessTooDeep(() => tracer.query(query));
+    if (!shape) return { shape: unknownShape(LOST), touched: LOST, callsRoutine: true, wanted: [] };
+    return { shape, touched: tracer.touched, callsRoutine: tracer.callsRoutine, wanted: [...tracer.wanted.values()] };
+  }
+}

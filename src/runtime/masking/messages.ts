@@ -1,0 +1,35 @@
+import { OBJECT_NOT_FOUND, PERMISSION_DENIED, SYNTAX_ERROR } from '../../errors/reasons/calls';
+import { hasReason, SluiceError } from '../../errors/sluice-error';
+import { MASKED } from './rules';
+
+/** The MySQL family's complaints about a statement's form, made before it reads a row. */
+const MYSQL_FORM_ERRORS = /^(105[256]|106[06]|111[16]|1140|1191|122[12]|1235|124[178]|1267|1271|1318|1353|158[23]|3065)$/;
+
+/** Whether the server may have raised this while it read rows, and so may quote one. */
+export function mayQuoteRows(error: unknown, postgres: boolean): error is SluiceError {
+  if (!(error instanceof SluiceError) || error.details.server_code === undefined) return false;
+  const { server_code, position } = error.details;
+  if (hasReason(error, PERMISSION_DENIED)) return false;
+  // PostgreSQL also says "does not exist" of a value that is cast to a name, but then points at no place in the text.
+  if (postgres) return position === undefined || server_code === '42601';
+  return !hasReason(error, OBJECT_NOT_FOUND, SYNTAX_ERROR) && !MYSQL_FORM_ERRORS.test(server_code);
+}
+
+/** A value can hold quotes of its own, so everything goes from the first place where one could start. */
+export function withoutValues({ reason, message, details }: SluiceError): SluiceError {
+  const { server_code } = details;
+  const raisedByUser = /^(P0...|1644)$/.test(server_code ?? '');
+  const head = raisedByUser ? 'A function raised an error:' : /^[^"'`«„“:([\d]*:?/.exec(message)![0].trimEnd();
+  if (head === message) return new SluiceError(reason, message, { server_code });
+  return new SluiceError(reason, `${head} ${MASKED}`, {
+    server_code,
+    hint: 'The rest of the message could quote a masked value.',
+  });
+}
+
+/** A planner that reads a row ahead of time prints its values as constants. Those that the caller wrote stay. */
+export function withoutConstants(plan: string, written: string): string {
+  return plan.replace(/'(?:[^'\\]|\\[^]|'')*'|\b0x[\da-f]+|(?<=[=<>] )-?\d{4,}\b/gi, (constant) =>
+    written.includes(constant.replace(/^'|'$/g, '')) ? constant : `'${MASKED}'`,
+  );
+}

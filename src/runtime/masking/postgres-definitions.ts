@@ -1,0 +1,154 @@
+import { LRUCache } from 'lru-cache';
+import { groupBy } from '../../engines/catalog';
+import { FIRST_USER_OID } from '../../engines/postgres/function-gate';
+import { toRecords } from '../../engines/rows';
+import { outlineTree } from '../../sql/outline/tree-queries';
+import type { Query } from '../../sql/outline/outline';
+import type { PostgresDialect } from '../../sql/postgres/dialect';
+import { whyRefused } from '../../sql/postgres/functions';
+import { sql } from '../../sql/template';
+import { keyOf, type DefinitionSource, type Definitions, type Relation, type Routine, type Wanted } from './definitions';
+
+interface ColumnRow {
+  n: number;
+  schema: string;
+  parent: string | null;
+  view: string | null;
+  name: string;
+  type: string;
+  fields: string | null;
+  generated: string | null;
+}
+
+interface RoutineRow {
+  n: number;
+  language: string;
+  body: string;
+}
+
+/** The names as rows of `w`. Inside a subquery their number is hidden from the planner, which then keeps one plan for all. */
+export const namesAsRows = (names: readonly (readonly string[])[]) => sql`
+  (SELECT n::int, (pair->>0)::name AS name, pair->>1 AS schema
+    FROM pg_catalog.json_array_elements(${JSON.stringify(names.map((name) => name.toReversed()))}::json) WITH ORDINALITY AS e(pair, n)) w`;
+
+/** The row `c` of pg_class that `w` names. */
+export const NAMED_RELATION = sql`pg_catalog.pg_class c WHERE c.relname = w.name AND CASE WHEN w.schema IS NULL
+  THEN pg_catalog.pg_table_is_visible(c.oid)
+  ELSE c.relnamespace = (SELECT s.oid FROM pg_catalog.pg_namespace s WHERE s.nspname = w.schema::name) END`;
+
+const columnsOf = (wanted: readonly Wanted[]) => sql`
+  SELECT w.n, r.schema, r.parent, CASE WHEN a.attnum = 1 THEN r.view END AS view, a.attname AS name,
+    pg_catalog.format_type(a.atttypid, NULL) AS type,
+    CASE WHEN a.atttypid >= ${FIRST_USER_OID} THEN (
+      SELECT pg_catalog.json_agg(f.attname)::text FROM pg_catalog.pg_attribute f WHERE f.attnum > 0 AND f.attrelid = (
+        SELECT coalesce((SELECT e.typrelid FROM pg_catalog.pg_type e WHERE e.oid = t.typelem), t.typrelid)
+        FROM pg_catalog.pg_type t WHERE t.oid = a.atttypid)) END AS fields,
+    CASE WHEN a.atthasdef THEN (
+      SELECT pg_catalog.pg_get_expr(d.adbin, d.adrelid) FROM pg_catalog.pg_attrdef d
+      WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum AND d.adbin::text LIKE '%{VAR %') END AS generated
+  FROM ${namesAsRows(wanted.map(({ name }) => name))}
+  CROSS JOIN LATERAL (
+    SELECT c.oid, (SELECT s.nspname FROM pg_catalog.pg_namespace s WHERE s.oid = c.relnamespace) AS schema,
+      (SELECT i.inhparent::regclass::text FROM pg_catalog.pg_inherits i WHERE i.inhrelid = c.oid AND i.inhseqno = 1) AS parent,
+      CASE WHEN c.relkind IN ('v', 'm') AND c.oid >= ${FIRST_USER_OID} THEN pg_catalog.pg_get_viewdef(c.oid) END AS view
+    FROM ${NAMED_RELATION} OFFSET 0) r
+  CROSS JOIN LATERAL (
+    SELECT a.attrelid, a.attnum, a.attname, a.atttypid, a.atthasdef FROM pg_catalog.pg_attribute a
+    WHERE a.attrelid = r.oid AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum OFFSET 0) a`;
+
+/** An aggregate's work is done by its transition and final functions, so those stand as its body. */
+const routinesOf = (wanted: readonly Wanted[]) => sql`
+  SELECT w.n, p.language, p.body FROM ${namesAsRows(wanted.map(({ name }) => name))}
+  CROSS JOIN LATERAL (
+    SELECT (SELECT l.lanname FROM pg_catalog.pg_language l WHERE l.oid = p.prolang) AS language,
+      CASE p.prosrc WHEN '' THEN pg_catalog.pg_get_functiondef(p.oid)
+        WHEN 'aggregate_dummy' THEN (SELECT g.aggtransfn || ' ' || g.aggfinalfn::text FROM pg_catalog.pg_aggregate g WHERE g.aggfnoid = p.oid)
+        ELSE p.prosrc END AS body
+    FROM pg_catalog.pg_proc p
+    WHERE p.proname = w.name AND p.oid >= ${FIRST_USER_OID}
+      AND (w.schema IS NULL OR p.pronamespace = (SELECT s.oid FROM pg_catalog.pg_namespace s WHERE s.nspname = w.schema::name))
+      AND (SELECT true FROM pg_catalog.pg_depend d
+        WHERE d.classid = 'pg_catalog.pg_proc'::regclass AND d.objid = p.oid AND d.deptype = 'e' LIMIT 1) IS NULL
+    OFFSET 0) p`;
+
+const NAME = /"((?:[^"]|"")+)"|[\p{L}_][\p{L}\p{N}_$]*/gu;
+const DOTTED_NAME = new RegExp(`(?:${NAME.source})(?:\\.(?:${NAME.source}))?`, 'gu');
+const partsOf = (dotted: string) =>
+  [...dotted.matchAll(NAME)].map(([word, quoted]) => quoted?.replaceAll('""', '"') ?? word.toLowerCase());
+
+const outlines = new LRUCache<string, Query | 'hidden'>({ maxSize: 4_000_000, sizeCalculation: (_, text) => text.length + 1 });
+
+export function postgresDefinitions({ parser }: PostgresDialect, database: string): DefinitionSource {
+  function outlined(text: string): Query | 'hidden' {
+    let outline = outlines.get(text);
+    if (outline) return outline;
+    try {
+      const { stmt } = parser.parse(text)[0]!;
+      outline = 'SelectStmt' in stmt! ? outlineTree(stmt) : 'hidden';
+    } catch {
+      outline = 'hidden';
+    }
+    outlines.set(text, outline);
+    return outline;
+  }
+
+  function relation(rows: readonly ColumnRow[], name: readonly string[]): Relation {
+    const { schema, view, parent } = rows[0]!;
+    const columns = rows.map(({ name, type, fields, generated }) => {
+      const query = generated === null ? undefined : outlined(`SELECT ${generated}`);
+      return { name, type, fields: fields ? JSON.parse(fields) : [], generated: typeof query === 'object' ? { query } : query };
+    });
+    return {
+      path: [database, schema, name.at(-1)!],
+      columns,
+      view: view ? outlined(view) : undefined,
+      parent: parent ? partsOf(parent) : undefined,
+    };
+  }
+
+  /** Each statement's query is followed where it parses once its INTO is gone. The rest is known only by its names. */
+  function routine({ language, body }: RoutineRow): Routine {
+    if (!/^(sql|plpgsql|internal|c)$/.test(language) || /\bexecute\b/i.test(body)) return { looseNames: [] };
+    const queries: Query[] = [];
+    const loose = body.split(';').map((statement) => {
+      const start = statement.search(/\(*\s*\b(select|with)\b/i);
+      const query =
+        start < 0 ? 'hidden' : outlined(statement.slice(start).replace(/\binto\s+(strict\s+)?\w+(\s*,\s*\w+)*/i, ' '));
+      return query === 'hidden' ? statement : (queries.push(query), statement.slice(0, start));
+    });
+    return { queries, looseNames: [...new Set(loose.join(' ').match(DOTTED_NAME))].map(partsOf) };
+  }
+
+  return {
+    locksDefinitions: true,
+    isBuiltIn: (name) => !/^[\p{L}_]/u.test(name.at(-1)!) || (name[0] === 'pg_catalog' && !whyRefused(name.at(-1)!)),
+    lookup(wanted) {
+      const [relations, routines] = (['relation', 'routine'] as const).map((kind) =>
+        wanted.filter((one) => one.kind === kind),
+      ) as [Wanted[], Wanted[]];
+      return {
+        statements: [
+          ...(relations.length > 0 ? [columnsOf(relations)] : []),
+          ...(routines.length > 0 ? [routinesOf(routines)] : []),
+        ],
+        read(results) {
+          const found: Definitions = new Map();
+          const rowsOf = <Row extends { n: number }>(at: number) =>
+            groupBy(toRecords<Row>(results.at(at)!), (row) => String(row.n - 1));
+          const columns = relations.length > 0 ? rowsOf<ColumnRow>(0) : undefined;
+          const bodies = routines.length > 0 ? rowsOf<RoutineRow>(-1) : undefined;
+          relations.forEach((one, index) => {
+            const rows = columns!.get(String(index));
+            found.set(keyOf(one), rows ? [relation(rows, one.name)] : []);
+          });
+          routines.forEach((one, index) => {
+            // Such as dblink: it runs only where the owner allows it, or inside a view.
+            const readsElsewhere = /SQL|server$|raw/.test(whyRefused(one.name.at(-1)!) ?? '');
+            found.set(keyOf(one), readsElsewhere ? [{ looseNames: [] }] : (bodies!.get(String(index)) ?? []).map(routine));
+          });
+          return found;
+        },
+      };
+    },
+  };
+}

@@ -1,0 +1,76 @@
+import { doubted, strictest, unnamed, wholeRow, type Origin, type Shape } from './origin';
+
+/** One source of a query. Its columns are worked out only if the query takes a value from it. */
+export interface Binding {
+  readonly name: string | undefined;
+  shape(): Shape;
+}
+
+export interface Naming {
+  /** A name as the server compares it. */
+  fold(name: string): string;
+  /** A source's name alone is a value: its whole row. */
+  readonly hasRowValues: boolean;
+  /** The origin of a name that may stand for one of `origins`, though it is not known to. */
+  guess(name: string, origins: Origin): Origin;
+}
+
+/** The names that an expression can use: its query's sources, then those of the queries around it. */
+export class Scope {
+  readonly bindings: Binding[] = [];
+  /** The MySQL family lets a subquery use the aliases of the items before it. */
+  readonly aliases = new Map<string, Origin>();
+
+  constructor(
+    private readonly naming: Naming,
+    readonly outer: Scope | undefined,
+    private readonly mergesColumns = false,
+  ) {}
+
+  /** Nothing for a name that no source can have. Where several can, all of them count. */
+  column(name: string, among = this.bindings): Origin | undefined {
+    const { fold, guess } = this.naming;
+    const folded = fold(name);
+    const shapes = among.map((binding) => binding.shape());
+    const known = shapes.flatMap((shape) => shape.columns.filter((column) => column.name && fold(column.name) === folded));
+    const origins = known.map((column) => column.origin);
+    if (known.length > 0 && !this.mergesColumns) return strictest(origins);
+    const loose = shapes.flatMap(unnamed).filter(Boolean);
+    if (loose.length > 0) origins.push(guess(name, strictest(loose)));
+    if (known.length === 0 && among === this.bindings) {
+      const further = [this.aliases.get(folded), this.outer?.column(name), this.naming.hasRowValues ? this.row(name) : undefined];
+      origins.push(...further.filter((origin) => origin !== undefined));
+    }
+    return origins.length > 0 ? strictest(origins) : undefined;
+  }
+
+  /** `source.name`. Sources of the same name further out count too, as a server may look there next. */
+  qualified(source: string, name: string): Origin | undefined {
+    const own = this.named(source);
+    const origin = own.length > 0 ? this.column(name, own) : undefined;
+    const settled = origin && own.some((binding) => binding.name === source && binding.shape().exact);
+    const further = settled ? undefined : this.outer?.qualified(source, name);
+    return origin && further ? strictest([origin, further]) : (origin ?? further);
+  }
+
+  /** The shapes that `source.*` stands for, or those of `*`. */
+  star(source: string | undefined): Shape[] {
+    const own = source === undefined ? this.bindings : this.named(source);
+    if (own.length > 0 || source === undefined) return own.map((binding) => binding.shape());
+    return this.outer?.star(source) ?? [{ columns: [], exact: false, rest: doubted(`${source}.* could not be followed`) }];
+  }
+
+  has(source: string): boolean {
+    return this.named(source).length > 0 || this.outer?.has(source) === true;
+  }
+
+  private row(source: string): Origin | undefined {
+    const own = this.named(source);
+    return own.length > 0 ? strictest(own.map((binding) => wholeRow(binding.shape()))) : undefined;
+  }
+
+  private named(source: string): Binding[] {
+    const { fold } = this.naming;
+    return this.bindings.filter(({ name }) => name !== undefined && fold(name) === fold(source));
+  }
+}

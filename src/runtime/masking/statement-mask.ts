@@ -1,0 +1,93 @@
+import type { Scope } from '../../engines/catalog';
+import type { RowSet } from '../../engines/rows';
+import type { Server, Step } from '../../engines/session';
+import { outlineOf } from '../../sql/outline/outline-of';
+import type { CheckedStatement } from '../../sql/statement';
+import type { Database } from '../database';
+import type { Lookup } from './definitions';
+import { maskDocument } from './documents';
+import { Inquiry } from './inquiry';
+import { mayQuoteRows, withoutConstants, withoutValues } from './messages';
+import { CONSTANT, Level, originsOf, SENSITIVE, strictest, type Origin } from './origin';
+import type { MaskRules } from './rules';
+
+/** Listings whose columns quote rows: the last statement's warnings, and Doris's statistics and rejected rows. */
+const QUOTING_LISTINGS = /^(level,code,message|.*\bndv\b.*|.*\berrormsgdetail)$/;
+const QUOTING_FIELDS = /^(message|min|max|hot_values?|errormsgdetail)$/;
+
+/** The masking of one run of a caller's statement. */
+export class StatementMask {
+  /** To be sent in the statement's own batch. */
+  readonly before: Step[] = [];
+  readonly after: Step[] = [];
+  private readonly inquiry: Inquiry;
+  private readonly lookup: Lookup | undefined;
+
+  constructor(
+    private readonly database: Database,
+    private readonly rules: MaskRules,
+    scope: Scope,
+    private readonly statement: CheckedStatement,
+    server: Server,
+    /** No row will be shown, so only an error needs masking. */
+    private readonly unseen = false,
+  ) {
+    this.inquiry = new Inquiry(database, rules, scope, outlineOf(statement), statement.values);
+    if (statement.kind === 'show' || unseen) return;
+    const { lookup, plain } = this.inquiry.forecast(statement.kind === 'explain');
+    const steps = this.inquiry.stepsOf((this.lookup = lookup), server);
+    // A view can be redefined while the statement waits for it. Where no lock rules that out, both readings count.
+    if (!this.inquiry.source.locksDefinitions) this.before = steps;
+    if (this.inquiry.source.locksDefinitions || !plain) this.after = steps;
+  }
+
+  /** Masks `result` in place. `results` are those of `before`, and of as much of `after` as arrived. */
+  async apply(result: RowSet, results: readonly RowSet[]): Promise<RowSet> {
+    const { statement, inquiry, lookup, before, after } = this;
+    const names = result.columns.map((column) => column.name);
+    if (result.rows.length === 0 || this.unseen) return result;
+    if (!lookup) return this.database.masking.rows(result, listingOrigins(names));
+
+    const readings = [results.slice(0, before.length), results.slice(before.length)]
+      .filter((answers, index) => answers.length > 0 && answers.length === [before, after][index]!.length)
+      .map((answers) => lookup.read(answers));
+    const traces = [];
+    for (const known of readings.length > 0 ? readings : [new Map()])
+      traces.push(await inquiry.settle(known, statement.kind === 'explain'));
+    if (statement.kind === 'query') {
+      const origins = traces.map(({ shape }) => originsOf(shape, names));
+      return this.database.masking.rows(
+        result,
+        names.map((_, index) => strictest(origins.map((each) => each[index]))),
+      );
+    }
+    // PostgreSQL's planner reads no row, unless a function does.
+    const quotes = traces.some(
+      ({ touched, callsRoutine }) => touched.level >= Level.Document && (callsRoutine || !inquiry.postgres),
+    );
+    return quotes && this.database.server.engine !== 'doris' ? this.maskPlan(result) : result;
+  }
+
+  async applyToError(error: unknown): Promise<unknown> {
+    if (this.statement.kind === 'show' || !mayQuoteRows(error, this.inquiry.postgres)) return error;
+    const trace = await this.inquiry.settle(new Map(), true).catch(() => undefined);
+    const holdsKey = maskDocument(error.message, this.rules, () => {}) !== error.message;
+    return trace && trace.touched.level < Level.Document && !holdsKey ? error : withoutValues(error);
+  }
+
+  private maskPlan(result: RowSet): RowSet {
+    const written = [this.statement.text, ...this.statement.values].join('\n');
+    for (const row of result.rows) {
+      row.forEach((cell, index) => {
+        if (typeof cell === 'string' && (row[index] = withoutConstants(cell, written)) !== cell)
+          this.database.masking.note('constants in the plan');
+      });
+    }
+    return result;
+  }
+}
+
+function listingOrigins(names: readonly string[]): Origin[] {
+  const lower = names.map((name) => name.toLowerCase());
+  return lower.map((name) => (QUOTING_LISTINGS.test(lower.join()) && QUOTING_FIELDS.test(name) ? SENSITIVE : CONSTANT));
+}

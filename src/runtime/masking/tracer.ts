@@ -1,0 +1,288 @@
+import { nameOf } from '../../sql/outline/outline';
+import type { Call, Cte, Expression, Query, Select, Source } from '../../sql/outline/outline';
+import { keyOf, type Definitions, type Relation, type RelationColumn, type Routine, type Wanted } from './definitions';
+import { applied, dropsKeys, isCount } from './operations';
+import {
+  combined,
+  CONSTANT,
+  DOCUMENT,
+  doubted,
+  Level,
+  renamed,
+  SENSITIVE,
+  STORED,
+  strictest,
+  unknownShape,
+  wholeRow,
+} from './origin';
+import type { Origin, Output, Shape } from './origin';
+import type { MaskRules } from './rules';
+import { Scope, type Naming } from './scope';
+
+export interface Setting {
+  readonly rules: MaskRules;
+  readonly definitions: Pick<Definitions, 'get'>;
+  readonly postgres: boolean;
+  readonly parameters: readonly unknown[];
+  /** Also follows what only chooses rows, which an error message or a plan can still quote. */
+  readonly thorough: boolean;
+  isBuiltIn(name: readonly string[]): boolean;
+}
+
+/** What the table names in a query mean. */
+interface Place {
+  readonly ctes: readonly { name: string; shape(): Shape }[];
+  readonly home?: readonly string[];
+  /** Inside a function, a name that no source has is a parameter or a variable. */
+  readonly inRoutine?: boolean;
+}
+
+const TOP: Place = { ctes: [] };
+const NO_ROWS: Shape = { columns: [], exact: false };
+const MOST_STEPS = 2_000_000;
+const SYSTEM_COLUMNS = /^(ctid|[xc]m(in|ax)|tableoid|gp_segment_id)$/;
+const DOCUMENT_TYPES = /^(jsonb?|hstore|variant|struct|map)\b/;
+
+/** Follows each column of a query back to the tables that its values come from. One tracer serves one pass. */
+export class Tracer {
+  /** Every definition that the pass asked for, whether or not it was there. */
+  readonly wanted = new Map<string, Wanted>();
+  /** The most sensitive thing that the pass came across. */
+  touched = CONSTANT;
+  callsRoutine = false;
+  private readonly shapes = new Map<string, Shape | undefined>();
+  private readonly naming: Naming;
+  private steps = 0;
+
+  constructor(private readonly setting: Setting) {
+    this.naming = {
+      fold: setting.postgres ? (name) => name : foldName,
+      hasRowValues: setting.postgres,
+      guess: (name, origin) => (origin !== CONSTANT && setting.rules.hidesField(name) ? strictest([origin, SENSITIVE]) : origin),
+    };
+  }
+
+  query(query: Query, place = TOP, outer?: Scope): Shape {
+    // A RangeError, like that of a full stack, means that the statement cannot be followed.
+    if ((this.steps += 1 + query.ctes.length) > MOST_STEPS) throw new RangeError('Too many steps');
+    const inner = { ...place, ctes: [...place.ctes] };
+    for (const cte of query.ctes) {
+      const sees = query.recursive ? inner : { ...inner, ctes: [...inner.ctes] };
+      inner.ctes.push({ name: cte.name, shape: this.cte(cte, sees, outer) });
+    }
+    return combined(
+      query.branches.map((branch) => ('items' in branch ? this.select(branch, inner, outer) : this.query(branch, inner, outer))),
+    );
+  }
+
+  /** A recursive one is followed again until nothing more flows into its columns. */
+  private cte({ query, columns }: Cte, place: Place, outer: Scope | undefined): () => Shape {
+    let shape: Shape | undefined;
+    let [running, recurs] = [false, false];
+    const levels = (of?: Shape) => of && [of.rest?.level, ...of.columns.map(({ origin }) => origin.level)].join();
+    return () => {
+      if (running) recurs = true;
+      if (running || shape) return shape ?? NO_ROWS;
+      running = true;
+      for (let before; !shape || (recurs && levels(shape) !== before);) {
+        before = levels(shape);
+        shape = renamed(this.query(query, place, outer), columns);
+      }
+      running = false;
+      return shape;
+    };
+  }
+
+  private select(select: Select, place: Place, outer: Scope | undefined): Shape {
+    const scope = new Scope(this.naming, outer, select.mergesColumns);
+    for (const source of select.sources) {
+      const earlier = scope.bindings.length;
+      let shape: Shape | undefined;
+      const beside = () => {
+        const lateral = new Scope(this.naming, outer, select.mergesColumns);
+        lateral.bindings.push(...scope.bindings.slice(0, earlier));
+        return lateral;
+      };
+      scope.bindings.push({
+        name: nameOf(source),
+        shape: () => (shape ??= renamed(this.source(source, place, outer, beside), source.columns)),
+      });
+    }
+    const columns: Output[] = [];
+    const rests: Origin[] = [];
+    let exact = true;
+    for (const { name, value, spreads } of select.items) {
+      if ('column' in value && value.star && !spreads) {
+        for (const shape of scope.star(value.column.at(-1))) {
+          for (const column of shape.columns) columns.push(column);
+          if (shape.rest) rests.push(shape.rest);
+          exact &&= shape.exact && !select.mergesColumns;
+          this.touch(wholeRow(shape));
+        }
+        continue;
+      }
+      const origin = this.expression(value, scope, place);
+      if (spreads) rests.push(origin);
+      else columns.push({ name, origin });
+      if (name && !this.setting.postgres) scope.aliases.set(foldName(name), origin);
+    }
+    if (this.setting.thorough) {
+      for (const binding of scope.bindings) binding.shape();
+      for (const condition of select.conditions) this.expression(condition, scope, place);
+    }
+    return { columns, rest: rests.length > 0 ? strictest(rests) : undefined, exact: exact && rests.length === 0 };
+  }
+
+  private source(source: Source, place: Place, outer: Scope | undefined, beside: () => Scope): Shape {
+    if ('query' in source) return this.query(source.query, place, source.lateral ? beside() : outer);
+    if ('table' in source) return this.table(source.table, place);
+    const { call } = source;
+    const origin = this.expression(call, beside(), place);
+    if (!('args' in call && /each/.test(call.call) && dropsKeys(call.call) && origin.doubt)) return unknownShape(origin);
+    return {
+      columns: [
+        { name: 'key', origin: STORED },
+        { name: 'value', origin },
+      ],
+      exact: true,
+    };
+  }
+
+  private table(name: readonly string[], place: Place): Shape {
+    const { fold } = this.naming;
+    const namesakes = name.length === 1 ? place.ctes.filter((cte) => fold(cte.name) === fold(name[0]!)) : [];
+    if (namesakes.length > 0 && namesakes.at(-1)!.name === name[0]) return namesakes.at(-1)!.shape();
+    // Whether letter case tells a CTE from a table depends on the server's settings.
+    const shapes = [...namesakes.map((cte) => cte.shape()), this.defined('relation', name, place)].filter(
+      (shape) => shape !== undefined,
+    );
+    if (shapes.length === 0) return unknownShape(doubted(`the columns of ${name.join('.')} could not be read`));
+    return shapes.length === 1 ? shapes[0]! : unknownShape(strictest(shapes.map(wholeRow)));
+  }
+
+  private expression(expression: Expression, scope: Scope, place: Place): Origin {
+    this.steps++;
+    if ('column' in expression) return this.touch(this.column(expression.column, expression.star, scope, place));
+    if ('query' in expression) return wholeRow(this.query(expression.query, place, scope));
+    return 'args' in expression ? this.touch(this.call(expression, scope, place)) : CONSTANT;
+  }
+
+  private column(path: readonly string[], star: boolean | undefined, scope: Scope, place: Place): Origin {
+    const [name = '', source] = path.toReversed();
+    if (star) return strictest(scope.star(path.at(-1)).map(wholeRow));
+    const { postgres, rules } = this.setting;
+    if (source === undefined) return scope.column(name) ?? CONSTANT;
+    const origin = scope.qualified(source, name);
+    if (origin || (postgres && SYSTEM_COLUMNS.test(name))) return origin ?? CONSTANT;
+    // PostgreSQL reads `t.name` as `name(t)` when there is no such column. Doris reads it as a field of the column `t`.
+    if (postgres && scope.has(source)) return this.call({ call: name, args: [{ column: [source], star: true }] }, scope, place);
+    const parts = path.map((part) => scope.column(part) && (rules.hidesField(name) ? SENSITIVE : scope.column(part)));
+    if (parts.some(Boolean) || place.inRoutine) return strictest(parts);
+    return doubted(`${path.join('.')} could not be followed`);
+  }
+
+  private call(call: Call, scope: Scope, place: Place): Origin {
+    const { rules, parameters, thorough, isBuiltIn } = this.setting;
+    const originOf = (arg: Expression) => this.expression(arg, scope, place);
+    if (isCount(call)) {
+      if (thorough) call.args.forEach(originOf);
+      return CONSTANT;
+    }
+    const name = call.schema === undefined ? [call.call] : [call.schema, call.call];
+    if (rules.column([`${call.call}()`]) === 'exempt') return strictest(call.args.map(originOf));
+    const own = isBuiltIn(name) ? undefined : this.defined('routine', name, place);
+    const origin = applied(call, { originOf, parameters, hidesField: (key) => rules.hidesField(key) });
+    this.callsRoutine ||= own !== undefined;
+    return strictest([origin, own && wholeRow(own)]);
+  }
+
+  /** Nothing for a name that means nothing. */
+  private defined(kind: Wanted['kind'], written: readonly string[], { home = [] }: Place): Shape | undefined {
+    const wanted = { kind, name: [...home.slice(0, Math.max(0, home.length + 1 - written.length)), ...written] };
+    const key = keyOf(wanted);
+    if (this.shapes.has(key)) return this.shapes.get(key);
+    this.wanted.set(key, wanted);
+    // One that leads back to itself adds nothing new the second time.
+    this.shapes.set(key, NO_ROWS);
+    const shapes = this.setting.definitions
+      .get(key)
+      ?.map((found) => ('columns' in found ? this.relation(found) : this.routine(found, written)));
+    const unread = unknownShape(doubted(`the definition of ${written.join('.')} could not be read`));
+    const shape = !shapes ? unread : shapes.length > 1 ? unknownShape(strictest(shapes.map(wholeRow))) : shapes[0];
+    this.shapes.set(key, shape);
+    return shape;
+  }
+
+  private relation({ path, columns, view, home, parent, partial }: Relation): Shape {
+    const { rules, postgres } = this.setting;
+    const place = { ctes: [], home };
+    const hidden = (what: string) =>
+      doubted(`the definition of ${what} cannot be read${postgres ? '' : ' (it needs SHOW VIEW)'}`);
+    const beneath = view === 'hidden' ? unknownShape(hidden(`the view ${path.at(-1)}`)) : view && this.query(view, place);
+    const inView =
+      beneath &&
+      renamed(
+        beneath,
+        columns.map(({ name }) => name),
+      ).columns;
+    const inParent = parent && this.table(parent, place).columns;
+    const scope = new Scope(this.naming, undefined);
+    const ownOrigin = ({ name, type, fields = [] }: RelationColumn) => {
+      const ruling = rules.column([...path, name], type);
+      if (ruling === 'exempt') return undefined;
+      if (ruling === 'masked' || fields.some((field) => rules.hidesField(field))) return SENSITIVE;
+      return DOCUMENT_TYPES.test(type) ? DOCUMENT : STORED;
+    };
+    const outputs = columns.map((column, index) => {
+      const own = ownOrigin(column);
+      const inherited = [inView?.[index]?.origin, inParent?.find(({ name }) => name === column.name)?.origin];
+      return { name: column.name, origin: own ? strictest([own, ...inherited]) : CONSTANT };
+    });
+    const shape = { columns: outputs, exact: !partial };
+    scope.bindings.push({ name: path.at(-1), shape: () => shape });
+    // A generated column can use an earlier one, and what it uses is touched only if the column itself is.
+    const { touched } = this;
+    columns.forEach(({ name, generated }, index) => {
+      if (!generated || outputs[index]!.origin === CONSTANT) return;
+      const origin = generated === 'hidden' ? hidden(name) : this.expression(generated, scope, place);
+      outputs[index]!.origin = strictest([outputs[index]!.origin, origin]);
+    });
+    this.touched = touched;
+    // A MySQL view's columns are those of its query.
+    return columns.length === 0 && beneath ? this.named(beneath, path) : shape;
+  }
+
+  private named(shape: Shape, path: readonly string[]): Shape {
+    const columns = shape.columns.map(({ name, origin }) => {
+      const ruling = this.setting.rules.column([...path, name ?? '']);
+      return {
+        name,
+        origin: ruling === 'exempt' ? CONSTANT : ruling === 'masked' && origin.level === Level.Stored ? SENSITIVE : origin,
+      };
+    });
+    return { ...shape, columns };
+  }
+
+  private routine({ queries, looseNames, home }: Routine, name: readonly string[]): Shape {
+    if (!queries) return unknownShape(doubted(`what ${name.join('.')}() reads cannot be worked out`));
+    const place = { ctes: [], home, inRoutine: true };
+    const origins = queries.map((query) => wholeRow(this.query(query, place)));
+    for (const parts of looseNames) {
+      if (this.setting.rules.hidesField(parts.at(-1)!)) origins.push(SENSITIVE);
+      const kinds = this.setting.isBuiltIn(parts) ? (['relation'] as const) : (['relation', 'routine'] as const);
+      for (const shape of kinds.map((kind) => this.defined(kind, parts, place))) if (shape) origins.push(wholeRow(shape));
+    }
+    const origin = strictest(origins);
+    return unknownShape(origin.level === Level.Masked ? doubted(`${name.join('.')}() can read a masked column`) : origin);
+  }
+
+  private touch(origin: Origin): Origin {
+    this.touched = strictest([this.touched, origin]);
+    return origin;
+  }
+}
+
+/** The MySQL family compares column names without case or accents. */
+function foldName(name: string): string {
+  return (/\P{ASCII}/u.test(name) ? name.normalize('NFKD').replace(/\p{M}/gu, '').toUpperCase() : name).toLowerCase();
+}

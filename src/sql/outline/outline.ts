@@ -1,0 +1,93 @@
+/** What flows where in a query, in the same terms for every dialect. It never decides that a statement may run. */
+export interface Query {
+  readonly ctes: readonly Cte[];
+  readonly recursive: boolean;
+  /** Several for UNION, INTERSECT, EXCEPT and VALUES. The first names the columns. */
+  readonly branches: readonly (Select | Query)[];
+}
+
+export interface Cte {
+  readonly name: string;
+  readonly columns: readonly string[];
+  readonly query: Query;
+}
+
+export interface Select {
+  readonly items: readonly Item[];
+  readonly sources: readonly Source[];
+  /** USING or NATURAL folds columns together, which changes what `*` gives. */
+  readonly mergesColumns: boolean;
+  /** ON, WHERE, GROUP BY, HAVING, ORDER BY and the like: they choose rows, and return no value. */
+  readonly conditions: readonly Expression[];
+  /** Pairs of source names that an equality of columns joins. */
+  readonly links: readonly (readonly [string, string])[];
+}
+
+export interface Item {
+  /** Absent where the server makes one up. */
+  readonly name?: string;
+  readonly value: Expression;
+  /** The value is a row, given as a column for each of its fields. */
+  readonly spreads?: boolean;
+}
+
+export type Source = { readonly alias?: string; readonly columns: readonly string[] } & (
+  { readonly table: readonly string[] } | { readonly query: Query; readonly lateral: boolean } | { readonly call: Expression }
+);
+
+export interface Call {
+  /** A function or an operator. `CARRY` and `IGNORE` stand for syntax. */
+  readonly call: string;
+  readonly schema?: string;
+  readonly args: readonly Expression[];
+}
+
+export type Expression =
+  | Call
+  /** A dotted name. `star` follows it with `.*`. */
+  | { readonly column: readonly string[]; readonly star?: boolean }
+  | { readonly query: Query }
+  | { readonly literal: string }
+  | { readonly parameter: true };
+
+/** Syntax that hands its operands on as they are, such as CASE, a cast or a row. */
+export const CARRY = '(carry)';
+/** Syntax whose operands do not show in its value, such as EXISTS, IS NULL or OVER. */
+export const IGNORE = '(ignore)';
+/** A subscript or a field: the first operand holds, and the others choose. */
+export const MEMBER = '(member)';
+/** Syntax that encodes its operands anew. */
+export const RECODE = '(recode)';
+
+export const EVERYTHING: Item = { value: { column: [], star: true } };
+
+export function selectOf(fields: Partial<Select>): Select {
+  return { items: [], sources: [], mergesColumns: false, conditions: [], links: [], ...fields };
+}
+
+export function queryOf(...branches: (Select | Query)[]): Query {
+  return { ctes: [], recursive: false, branches };
+}
+
+export const wholeTable = (table: readonly string[]) =>
+  queryOf(selectOf({ items: [EVERYTHING], sources: [{ table, columns: [] }] }));
+
+/** The name by which the rest of a query knows a source. */
+export const nameOf = (source: Source) => source.alias ?? ('table' in source ? source.table.at(-1) : undefined);
+
+/** Every expression of a query and every source, at any depth. */
+export function* partsOf(query: Query): Generator<Expression | Source> {
+  const pending: (Query | Select | Expression | Source)[] = [query];
+  for (let part = pending.pop(); part; part = pending.pop()) {
+    let inner: readonly (typeof part)[] = [];
+    if ('branches' in part) inner = [...part.ctes.map((cte) => cte.query), ...part.branches];
+    else if ('items' in part) inner = [...part.items.map((item) => item.value), ...part.sources, ...part.conditions];
+    else {
+      yield part;
+      if ('query' in part) inner = [part.query];
+      else if ('args' in part) inner = part.args;
+      else if ('call' in part) inner = [part.call];
+    }
+    for (const next of inner) pending.push(next);
+  }
+}

@@ -1,0 +1,114 @@
+import { words } from '../words';
+import { CARRY, EVERYTHING, IGNORE, MEMBER, RECODE, type Expression, type Item } from './outline';
+import { commaSeparated, dottedName, holdsQuery, isKeyword, isMark, isName, isParenthesized, textOf } from './token-groups';
+import type { Piece } from './token-groups';
+import { outlinePieces } from './token-queries';
+
+/** Reserved words that an operand follows, so that the next word is no alias. */
+const OPERATORS = words(`
+  all and as asc between binary by case collate desc distinct div else for from in interval is like mod not or order regexp rlike
+  separator then using when xor
+`);
+/** The same, but each can also name a column. */
+const SOFT_OPERATORS = /^(escape|of|zone|match(_\w+)?)$/;
+const CONSTANTS = words('null true false');
+
+export function itemOf(pieces: readonly Piece[]): Item {
+  // Doris leaves columns out of a star with EXCEPT, and rewrites them with REPLACE.
+  const star = pieces.findIndex((piece, index) => isMark(piece, '*') && (index === 0 || isMark(pieces[index - 1], '.')));
+  if (star >= 0) {
+    const value = star === 0 ? EVERYTHING.value : expressionOf(pieces.slice(0, star + 1));
+    const replaces = pieces.some((piece) => isKeyword(piece, 'replace'));
+    return replaces ? { value: { call: CARRY, args: [value, expressionOf(pieces.slice(star + 1))] }, spreads: true } : { value };
+  }
+  const aliasLength = isKeyword(pieces.at(-2), 'as') ? 2 : Number(endsInAlias(pieces));
+  const body = pieces.slice(0, pieces.length - aliasLength);
+  const value = expressionOf(body);
+  if (aliasLength > 0) return { name: textOf(pieces.at(-1)!), value };
+  return {
+    name: 'column' in value && isName(body[0]) && dottedName(body, 0).next === body.length ? value.column.at(-1) : undefined,
+    value,
+  };
+}
+
+function endsInAlias(pieces: readonly Piece[]): boolean {
+  const [before, last] = [pieces.at(-2), pieces.at(-1)];
+  if (!before || !last || before.type === 'symbol') return false;
+  if (before.type === 'word' && (OPERATORS.has(before.value) || SOFT_OPERATORS.test(before.value))) return false;
+  if (last.type === 'string') return before.type !== 'string' && !/^(_\w+|n|x|b|date|time|timestamp)$/.test(before.value);
+  if (last.type !== 'word') return last.type === 'name';
+  const unit =
+    pieces.some((piece) => isKeyword(piece, 'interval')) &&
+    /^(\w+_)?(\w*second|minute|hour|day|week|month|quarter|year)s?$/.test(last.value);
+  return !unit && last.value !== 'end' && !CONSTANTS.has(last.value) && !isKeyword(before, 'over');
+}
+
+/** Precedence does not matter to where a value comes from, so operators only gather their operands. */
+export function expressionOf(pieces: readonly Piece[]): Expression {
+  if (holdsQuery(pieces) && !isKeyword(pieces[0], 'values')) return { query: outlinePieces(pieces) };
+  const operands: Expression[] = [];
+  const wrapLast = (call: string, ...more: Expression[]) => operands.push({ call, args: [...operands.splice(-1), ...more] });
+  let recodes = false;
+  for (let at = 0; at < pieces.length; at++) {
+    const piece = pieces[at]!;
+    const next = pieces[at + 1];
+    if (piece.type === 'group') {
+      const inner = holdsQuery(piece.inside) ? { query: outlinePieces(piece.inside) } : expressionOf(piece.inside);
+      if (piece.value === '[' && at > 0 && pieces[at - 1]!.type !== 'symbol' && operands.length > 0) wrapLast(MEMBER, inner);
+      else operands.push(inner);
+    } else if (piece.type === 'string' || piece.type === 'number') {
+      operands.push({ literal: piece.type === 'string' ? textOf(piece) : '' });
+    } else if (piece.type === 'placeholder') {
+      operands.push({ parameter: true });
+    } else if (piece.type === 'symbol') {
+      const path = pieces[at + (isMark(pieces[at + 2], '>') ? 3 : 2)];
+      if (piece.value === '-' && isMark(next, '>') && path?.type === 'string') {
+        wrapLast('->', { literal: textOf(path) });
+        at = pieces.indexOf(path, at);
+      } else if (piece.value === '.' && isName(next)) {
+        wrapLast(MEMBER, { literal: pieces[++at]!.written });
+      } else if (piece.value === '@') {
+        at += Number(isName(next));
+      }
+    } else if (isKeyword(piece, 'is') && isKeyword(pieces[at + (isKeyword(next, 'not') ? 2 : 1)], 'null')) {
+      wrapLast(IGNORE);
+    } else if (isKeyword(piece, 'order') && isKeyword(next, 'by')) {
+      operands.push({ call: IGNORE, args: [expressionOf(pieces.slice(at + 2))] });
+      break;
+    } else if (piece.type === 'word' && (OPERATORS.has(piece.value) || CONSTANTS.has(piece.value))) {
+      recodes ||= piece.value === 'binary' || piece.value === 'using';
+    } else if (!(
+      piece.type === 'word' &&
+      piece.value[0] === '_' &&
+      next?.type === 'string' &&
+      /^_(utf8|latin|ascii|binary)/.test(piece.value)
+    )) {
+      const { parts, star, next: after } = dottedName(pieces, at);
+      const called = isParenthesized(pieces[after]);
+      operands.push(called ? callOf(parts, pieces[after]!.inside, pieces[at - 1]) : { column: parts, star });
+      at = called ? after : after - 1;
+    }
+  }
+  return operands.length === 1 && !recodes ? operands[0]! : { call: recodes ? RECODE : CARRY, args: operands };
+}
+
+function callOf(parts: readonly string[], inside: readonly Piece[], before: Piece | undefined): Expression {
+  const schema = parts.at(-2);
+  const call = parts.at(-1)!.toLowerCase();
+  if (isKeyword(before, 'within') && call === 'group') return expressionOf(inside.slice(2));
+  if (!schema && call === 'json_table') return jsonTable(inside);
+  const args = holdsQuery(inside) ? [{ query: outlinePieces(inside) }] : commaSeparated(inside).map(expressionOf);
+  if (!schema && (call === 'exists' || call === 'over' || call === 'isnull')) return { call: IGNORE, args };
+  // RETURNING and ON EMPTY follow the path with no comma.
+  const path = commaSeparated(inside)[1];
+  if (call === 'json_value' && path?.[0]?.type === 'string' && path[1]?.type === 'word') args[1] = { literal: textOf(path[0]) };
+  return { call, schema, args };
+}
+
+/** Its paths can only be literals. */
+function jsonTable(inside: readonly Piece[]): Expression {
+  const [document = [], ...rest] = commaSeparated(inside);
+  const paths = (pieces: readonly Piece[]): Expression[] =>
+    pieces.flatMap((piece) => (piece.type === 'string' ? { literal: textOf(piece) } : paths(piece.inside)));
+  return { call: 'json_query', args: [expressionOf(document), ...paths(rest.flat())] };
+}

@@ -1,0 +1,162 @@
+import assert from 'node:assert/strict';
+import { before, test } from 'node:test';
+import { serve } from '../clients/mcp';
+import { eventually } from '../servers/process';
+import { startProxy } from '../servers/proxy';
+import { describeOnEngines } from '../servers/sql-servers';
+import { FLOWS, SCHEMAS } from './masking-cases';
+
+const QUERY = 'db_query.execute_query';
+const MASKED = '[masked]';
+
+describeOnEngines('masking', (server) => {
+  const postgres = server.engine === 'postgres';
+  const family = postgres ? 'postgres' : 'mysql';
+  let sluice, text;
+  before(async () => {
+    await server.admin(SCHEMAS[family]);
+    [sluice, text] = await Promise.all([serve({ url: server.url }), serve({ url: server.url, output: 'text' })]);
+  });
+
+  test('the mask follows the data', async () => {
+    const wrong = [];
+    for (const [sql, expected] of Object.entries({ ...FLOWS.all, ...FLOWS[family], ...FLOWS[`only ${server.engine}`] })) {
+      const answer = await sluice.envelope(QUERY, { sql });
+      const { columns = [], rows } = answer.data ?? {};
+      const found = columns.map((_, index) => (rows.some((row) => row[index] === MASKED) ? 'M' : '-')).join('');
+      if (found !== expected || /leak|5550100/i.test(JSON.stringify(rows)))
+        wrong.push([sql, expected, found, answer.error?.message]);
+    }
+    assert.deepEqual(wrong, []);
+  });
+
+  test('NULL stays NULL, and the answer lists what was masked', async () => {
+    const sql = 'SELECT id, email AS contact FROM people ORDER BY id';
+    const { data, metadata } = await sluice.envelope(QUERY, { sql });
+    assert.deepEqual([data.rows.flat(), metadata.masked], [[1, MASKED, 2, null], ['contact']]);
+    assert.match(await text.text(QUERY, { sql }), /^1\t\[masked\]\n2\t\\N\n[^]*^# Masked: contact$/m);
+    assert.equal((await sluice.envelope(QUERY, { sql: 'SELECT id FROM people' })).metadata.masked, undefined);
+  });
+
+  test('keys inside JSON are masked, and the rest keeps every digit', async () => {
+    const { data, metadata } = await sluice.envelope(QUERY, { sql: 'SELECT doc FROM people WHERE id = 1' });
+    assert.match(data.rows[0][0], /9007199254740993/);
+    const { plan, contact, apiKey } = JSON.parse(data.rows[0][0]);
+    assert.deepEqual([plan, contact, apiKey], ['pro', { city: 'Oslo', email: MASKED }, MASKED]);
+    assert.deepEqual(metadata.masked.sort(), ['doc.apiKey', 'doc.email']);
+    const byParameter = postgres
+      ? 'SELECT doc->>$1 FROM people WHERE id = 1'
+      : 'SELECT JSON_UNQUOTE(JSON_EXTRACT(doc, ?)) FROM people WHERE id = 1';
+    for (const [key, value] of Object.entries({ plan: 'pro', apiKey: MASKED })) {
+      assert.deepEqual(await sluice.rows(byParameter, { parameters: [postgres ? key : `$.${key}`] }), [[value]]);
+    }
+    const cut = await text.text(QUERY, { sql: "SELECT CONCAT(doc, REPEAT(' x', 9000)) AS doc FROM people WHERE id = 1" });
+    assert.equal(cut.split('\n')[1], MASKED);
+  });
+
+  test('a result that is stopped early is masked too', async () => {
+    const sql = "SELECT a.email, REPEAT('x', 900000) FROM people a, people b, people c, people d, people e WHERE a.id = 1";
+    assert.equal((await sluice.rows(sql))[0][0], MASKED);
+  });
+
+  test('errors, warnings and plans quote no masked value', async () => {
+    const failing = postgres
+      ? [
+          'SELECT email::int FROM people',
+          'SELECT id FROM people WHERE email::int = 1',
+          'SELECT contact::regclass FROM renamed',
+          `SELECT ('"' || email || '"')::date FROM people`,
+          'SELECT current_setting(email) FROM people',
+          'SELECT doc::text::int FROM people',
+          'SELECT complains()',
+          'SELECT count(p::text::int) FROM people p',
+        ]
+      : [
+          "SELECT extractvalue(1, concat('~', (SELECT email FROM people WHERE id = 1)))",
+          "SELECT updatexml(1, concat('~', (SELECT contact FROM renamed WHERE id = 1)), 1)",
+        ];
+    for (const sql of failing) {
+      const error = await sluice.queryError(sql);
+      assert.doesNotMatch(JSON.stringify(error), /leak/i, sql);
+      assert.match(error.message, /\[masked\]/, sql);
+    }
+    if (postgres) assert.match((await sluice.queryError('SELECT name::int FROM people')).message, /"Ada"/);
+    assert.match(
+      (await sluice.queryError('SELECT email, nmae FROM people')).message,
+      /nmae.*Nearest columns: people.name|nmae.*Columns/,
+    );
+    const sql = 'SELECT o.id FROM people p JOIN orders o ON o.note = p.email WHERE p.id = 1';
+    for (const [target, args] of [
+      ['db_query.explain_query', { sql }],
+      [QUERY, { sql: `EXPLAIN ${postgres ? '' : 'FORMAT=JSON'} ${sql}` }],
+      ...(postgres
+        ? []
+        : [
+            [QUERY, { sql: 'SELECT id FROM people WHERE email + 0 = 1' }],
+            [QUERY, { sql: 'SHOW WARNINGS' }],
+          ]),
+    ]) {
+      assert.doesNotMatch(JSON.stringify(await sluice.data(target, args)), /leak/i);
+    }
+  });
+
+  test('a view is judged as it is now', async () => {
+    for (const [column, shown] of [
+      ['name', 'Ada'],
+      ['email', MASKED],
+      ['name', 'Ada'],
+    ]) {
+      await server.admin(`CREATE OR REPLACE VIEW shifting AS SELECT id, ${column} AS label FROM people`);
+      assert.deepEqual(await sluice.rows('SELECT label FROM shifting WHERE id = 1'), [[shown]]);
+    }
+    await server.admin("CREATE TABLE swapped (label text); INSERT INTO swapped VALUES ('plain')");
+    assert.deepEqual(await sluice.rows('SELECT lower(label) FROM swapped'), [['plain']]);
+    await server.admin('DROP TABLE swapped; CREATE VIEW swapped AS SELECT email AS label FROM people WHERE id = 1');
+    assert.deepEqual(await sluice.rows('SELECT lower(label) FROM swapped'), [[MASKED]]);
+  });
+
+  test('a view that is redefined while the statement waits for it is masked', { skip: !postgres }, async () => {
+    const migration = await server.connect();
+    await migration.query('BEGIN; CREATE OR REPLACE VIEW shifting AS SELECT id, email AS label FROM people');
+    const rows = sluice.rows('SELECT label FROM shifting WHERE id = 1');
+    await eventually(async () => (await server.admin('SELECT 1 FROM pg_locks WHERE NOT granted')).length);
+    await migration.query('COMMIT');
+    await migration.end();
+    assert.deepEqual(await rows, [[MASKED]]);
+  });
+
+  test('a connection adds and exempts columns, or turns masking off', async () => {
+    const { url } = server;
+    const mask = { columns: ['people.name', 'cit*'], exemptColumns: ['people.email'] };
+    const many = await serve({ connections: { own: { url, access: 'read', mask }, off: { url, access: 'read', mask: false } } });
+    const sql =
+      'SELECT p.name, r.contact, p.phone, c.name FROM people p JOIN renamed r USING (id) JOIN customers c USING (id) WHERE id = 1';
+    assert.deepEqual(await many.rows(sql, {}, { connection: 'own' }), [[MASKED, 'leak@example.test', MASKED, 'Ada']]);
+    assert.deepEqual(await many.rows(sql, {}, { connection: 'off' }), [['Ada', 'leak@example.test', 5550100, 'Ada']]);
+    assert.doesNotMatch((await many.rows('SELECT doc FROM people', {}, { connection: 'own' })).join(), /Oslo/);
+  });
+
+  test('an account with few rights is masked no more than it must be', { skip: postgres }, async () => {
+    await server.admin(`CREATE USER narrow@'%' IDENTIFIED BY 'word'; CREATE USER narrow@localhost IDENTIFIED BY 'word';
+      GRANT SELECT (id, name, email) ON people TO narrow@'%', narrow@localhost; GRANT SELECT ON renamed TO narrow@'%', narrow@localhost`);
+    const narrow = await serve({ url: server.urlFor('narrow:word') });
+    assert.deepEqual(await narrow.rows('SELECT name, email FROM people WHERE id = 1'), [['Ada', MASKED]]);
+    const { data, metadata } = await narrow.envelope(QUERY, { sql: 'SELECT contact FROM renamed WHERE id = 1' });
+    assert.deepEqual(data.rows, [[MASKED]]);
+    assert.match(metadata.masked_because[0], /SHOW VIEW/);
+  });
+
+  test('masking costs no round trip', async () => {
+    const proxy = await startProxy(server.port, { delayMs: 5 });
+    const far = await serve({ url: proxy.urlFor(server.url) });
+    await far.rows('SELECT 1');
+    for (const sql of [
+      'SELECT * FROM customers',
+      'SELECT upper(p.email), o.total FROM customers p JOIN orders o ON o.customer_id = p.id',
+    ]) {
+      proxy.roundTrips = 0;
+      await far.rows(sql);
+      assert.equal(proxy.roundTrips, 1, sql);
+    }
+  });
+});
