@@ -34,6 +34,9 @@ export interface Table {
   type: TableType;
   rawType: string;
   comment: string | null;
+  /** Doris's formats on disk. */
+  storageFormat?: string;
+  invertedIndexStorageFormat?: string;
 }
 
 /** The server's estimates. Null where it has none. */

@@ -20,6 +20,8 @@ export interface Endpoint {
   readonly socket?: string;
   readonly user: string;
   readonly password?: string;
+  /** Doris's level above the database. */
+  readonly catalog?: string;
   readonly database?: string;
   readonly tls: TlsSettings;
   /** The URL's parameters, by name in lower case and without dashes or underscores. */

@@ -11,6 +11,8 @@ export async function openSession(endpoint: Endpoint, home: string): Promise<Ses
     case 'mysql':
     case 'mariadb':
       return (await import('./mysql/connect')).connectMysql(endpoint);
+    case 'doris':
+      return (await import('./doris/connect')).connectDoris(endpoint);
     case 'sample':
       return (await import('./sample/connect')).connectSample(endpoint, home);
     default:

@@ -19,6 +19,8 @@ export interface Server {
   readonly deploymentMode: string;
   readonly user: string;
   readonly database: string | undefined;
+  /** The catalog that bare names are in, on an engine that has more than one. */
+  readonly currentCatalog?: string;
   readonly dialect: Dialect;
   readonly catalog: Catalog;
 }

@@ -34,7 +34,7 @@ export async function underTlsMode<T>(endpoint: Endpoint, connect: (tls: TlsOpti
   }
 }
 
-async function tlsOptions(endpoint: Endpoint): Promise<TlsOptions> {
+export async function tlsOptions(endpoint: Endpoint): Promise<TlsOptions> {
   const { mode, caFile, certFile, keyFile, keyPassword } = endpoint.tls;
   const read = (file?: string) => (file === undefined ? undefined : readFile(file));
   const [ca, cert, key] = await Promise.all([caFile, certFile, keyFile].map(read)).catch((error) => {

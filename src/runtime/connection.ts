@@ -47,7 +47,7 @@ export class Connection {
   ) {
     // Each session of the sample is a whole server.
     const size = () => (/^sample:/i.test(this.settings.url) ? 1 : this.settings.limits.poolSize);
-    this.pool = new Pool(size, (database) => this.open(database));
+    this.pool = new Pool(size, (key) => this.open(key === '' ? {} : JSON.parse(key)));
   }
 
   /** What the server was when a session last opened, if one ever has. */
@@ -77,8 +77,7 @@ export class Connection {
   /** Lends a session to `work`, and ends it if the caller cancels or the time runs out. */
   async withSession<T>({ scope, timeoutMs, signal }: SessionRequest, work: (session: Session) => Promise<T>): Promise<T> {
     if (signal?.aborted) throw cancelled();
-    const key = scope.database === undefined || scope.database === this.known?.database ? '' : scope.database;
-    const { session, release } = await this.pool.acquire(key, timeoutMs, signal);
+    const { session, release } = await this.pool.acquire(this.keyOf(scope), timeoutMs, signal);
     const abort = () => void session.close(cancelled());
     const watchdog = setTimeout(
       () => void session.close(new SluiceError(TIMEOUT, 'No answer came.')),
@@ -106,7 +105,15 @@ export class Connection {
     return this.pool.close();
   }
 
-  private async open(database: string): Promise<Session> {
+  /** Sessions are pooled by where they look up bare names. The connection's own place has the empty key. */
+  private keyOf({ catalog, database }: Scope): string {
+    const current = this.known?.currentCatalog;
+    if (current !== undefined && (catalog ?? current) !== current) return JSON.stringify({ catalog, database });
+    return database === undefined || database === this.known?.database ? '' : JSON.stringify({ database });
+  }
+
+  private async open(place: Scope): Promise<Session> {
+    const elsewhere = place.catalog !== undefined || place.database !== undefined;
     const endpoint = parseUrl(this.settings.url);
     const password = await findPassword(endpoint, this.settings, this.surroundings.storedPasswords);
     // Hiding a very short password, or one that equals the user's name, would only point at it.
@@ -116,14 +123,14 @@ export class Connection {
     for (const deadline = performance.now() + (restarting ? RESTART_WAIT_MS : 0); ; await sleep(100)) {
       try {
         const session = await openSession(
-          { ...endpoint, password, database: database || endpoint.database },
+          { ...endpoint, password, ...(elsewhere && { database: undefined, ...place }) },
           this.surroundings.home,
         );
-        if (!database) this.known = session.server;
+        if (!elsewhere) this.known = session.server;
         return session;
       } catch (error) {
         if (!hasReason(error, CONNECTION_UNREACHABLE)) throw error;
-        if (database && error.details.cause === 'database') {
+        if (elsewhere && error.details.cause === 'database') {
           const reason = /denied/.test(error.message) ? PERMISSION_DENIED : OBJECT_NOT_FOUND;
           throw new SluiceError(reason, error.message, { hint: 'db_catalog.list_databases names the databases.' });
         }

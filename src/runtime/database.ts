@@ -111,8 +111,14 @@ export class Database {
   }
 
   check({ sql, parameters, database }: QueryRequest, server = this.server, rowLimit?: number): CheckedStatement {
-    const { allowFunctions } = this.connection.settings;
-    return server.dialect.check(sql, { parameters, rowLimit, allowFunctions, database: database ?? server.database });
+    const { allowFunctions, aiFunctions } = this.connection.settings;
+    return server.dialect.check(sql, {
+      parameters,
+      rowLimit,
+      allowFunctions,
+      aiFunctions,
+      database: database ?? server.database,
+    });
   }
 
   /** As `run`, with bare names looked up in the scope's schema first. */

@@ -1,3 +1,4 @@
+import { dorisDialect } from './doris/dialect';
 import { mysqlDialect } from './mysql/dialect';
 import { loadPostgresDialect } from './postgres/dialect';
 import type { Dialect } from './statement';
@@ -8,4 +9,5 @@ export const DEFAULT_DIALECTS: Readonly<Record<string, () => Dialect | Promise<D
   cloudberry: loadPostgresDialect,
   mysql: () => mysqlDialect('mysql'),
   mariadb: () => mysqlDialect('mariadb'),
+  doris: () => dorisDialect(),
 };

@@ -35,6 +35,8 @@ export interface StatementFields {
   /** The text is the same on every call, so a server may keep it prepared. */
   readonly reusable: boolean;
   readonly calls: readonly FunctionCall[];
+  /** Present when the text calls AI functions. The plan must show that it stays within `maxCalls`. */
+  readonly ai?: { readonly callsPerRow: number; readonly maxCalls: number };
   /** The `id` of the dialect whose reading of the text was judged. */
   readonly dialect: string;
 }
@@ -52,6 +54,8 @@ export interface CheckOptions {
   rowLimit?: number;
   /** Functions, bare or qualified, that the connection's owner vouches for. */
   allowFunctions?: readonly string[];
+  /** Present when the connection allows Doris's AI functions. */
+  aiFunctions?: { readonly maxCalls: number };
   /** The database that unqualified names refer to. */
   database?: string;
 }

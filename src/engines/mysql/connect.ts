@@ -1,21 +1,21 @@
-import { ENGINE_NOT_SUPPORTED } from '../../errors/reasons/connections';
-import { SluiceError } from '../../errors/sluice-error';
-import { addressOf, CONNECT_TIMEOUT_MS, type Endpoint } from '../endpoint';
+import { CONNECT_TIMEOUT_MS, type Endpoint } from '../endpoint';
 import type { Session } from '../session';
 import { QUIT } from './exchange';
 import { identify, readBanner } from './identify';
 import { openChannel } from './link';
 import { MysqlSession } from './session';
 
-export async function connectMysql(endpoint: Endpoint): Promise<Session> {
-  const channel = await openChannel(endpoint);
+/** Only a server that shows itself to be MySQL or MariaDB gets their rules. `cluster` names the other hosts, if any. */
+export async function connectMysql(endpoint: Endpoint, cluster = endpoint): Promise<Session> {
+  const doris = endpoint.scheme === 'doris';
+  // The handshake cannot name a catalog, so there the session enters its database afterwards.
+  const channel = await openChannel(doris || endpoint.catalog !== undefined ? { ...endpoint, database: undefined } : endpoint);
   const deadline = setTimeout(() => channel.destroy(QUIT), CONNECT_TIMEOUT_MS);
   try {
-    const banner = await readBanner(channel);
-    const engine = await identify(channel, banner);
+    const banner = doris ? undefined : await readBanner(channel).catch(() => undefined);
+    const engine = banner && (await identify(channel, banner));
     if (engine) return await MysqlSession.open(channel, endpoint, engine, banner.version);
-    const server = `The server at ${addressOf(endpoint)} (${banner.comment || banner.version})`;
-    throw new SluiceError(ENGINE_NOT_SUPPORTED, `${server} is not MySQL or MariaDB, so Sluice cannot tell how it reads SQL.`);
+    return await (await import('../doris/connect')).openDorisSession(channel, endpoint, cluster);
   } catch (error) {
     channel.destroy(QUIT);
     throw error;

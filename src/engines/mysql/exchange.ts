@@ -25,6 +25,8 @@ export interface Command {
   /** Present when the rows are wanted. */
   readonly limits?: RowLimits;
   readonly optional?: boolean;
+  /** For a server that means other types by the protocol's codes. */
+  readonly readColumn?: typeof readColumn;
 }
 
 /** Sends each command as a query of its own, all in one write. The server answers them in turn, past any error. */
@@ -72,7 +74,7 @@ export class MysqlExchange extends BatchExchange<ServerError> implements Exchang
       collector?.describe(this.columns, this.readers);
       this.expecting = 'rows';
     } else {
-      const [column, reader] = readColumn(buffer, start, end);
+      const [column, reader] = (this.commands[this.index]?.readColumn ?? readColumn)(buffer, start, end);
       this.columns.push(column);
       this.readers.push(reader);
     }

@@ -47,6 +47,13 @@ export const connectionSchema = z.strictObject({
     .describe(
       'What agents see as [masked], beside credentials, card and identity numbers, email and phone. false turns masking off.',
     ),
+  aiFunctions: z
+    .preprocess(
+      (value) => (value === true ? {} : value === false ? undefined : value),
+      z.strictObject({ maxCalls: limit(1000, 1e9, "The most model calls that one statement's plan may estimate.") }).optional(),
+    )
+    .optional()
+    .describe("Lets Doris's AI_* and EMBED functions send rows to a paid outside model."),
   limits: limitsSchema.prefault({}),
 });
 

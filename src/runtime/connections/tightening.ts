@@ -11,6 +11,7 @@ const either = (a: string[], b: string[]) => [...b, ...a.filter((name) => !b.inc
 const STRICTER: Stricter = {
   access: (a, b) => (ACCESS_LEVELS.indexOf(a) < ACCESS_LEVELS.indexOf(b) ? a : b),
   allowFunctions: common,
+  aiFunctions: (a, b) => a && b && { maxCalls: Math.min(a.maxCalls, b.maxCalls) },
   mask: (a, b) =>
     a && b
       ? {

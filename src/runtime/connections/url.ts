@@ -43,11 +43,18 @@ export function parseUrl(url: string): Endpoint {
 
   const options: Record<string, string> = Object.create(null);
   for (const [, name, value] of parts.query?.matchAll(/([^&=]+)=([^&]*)/g) ?? []) options[plainName(name!)] = expand(value!);
-  const [, bracketed, bare, writtenPort] = /^(?:\[(.*)\]|([^:]*))(?::(.*))?$/.exec(expand(parts.address)) ?? [];
+  // Doris and Redis take further hosts of the same cluster after the first.
+  const [address = '', ...others] = /^(doris|redis)$/.test(defaults.scheme)
+    ? expand(parts.address).split(',')
+    : [expand(parts.address)];
+  if (others.length > 0) options.hosts = [...others, options.hosts ?? ''].join();
+  const [, bracketed, bare, writtenPort] = /^(?:\[(.*)\]|([^:]*))(?::(.*))?$/.exec(address) ?? [];
   const host = options.host ?? (bracketed || bare || 'localhost');
   const port = Number(options.port ?? (writtenPort || defaults.port));
   if (!Number.isInteger(port) || port < 0 || port > 65535) throw badUrl('has a port that is not a number from 1 to 65535');
   const socket = options.socket ?? options.socketpath ?? options.unixsocket ?? (host.startsWith('/') ? host : undefined);
+  const path = expand(parts.path ?? '');
+  const [, catalog, database = path] = (defaults.scheme === 'doris' && /^([^.]+)\.(.*)$/.exec(path)) || [];
 
   return {
     scheme: defaults.scheme,
@@ -56,7 +63,8 @@ export function parseUrl(url: string): Endpoint {
     socket,
     user: options.user ?? (expand(parts.user ?? '') || defaults.user || userInfo().username),
     password: options.password ?? (expand(parts.password ?? '') || undefined),
-    database: options.dbname ?? (expand(parts.path ?? '') || undefined),
+    catalog,
+    database: options.dbname ?? (database || undefined),
     tls: tlsSettings(options, parts.scheme !== 'rediss' && (socket !== undefined || isLoopback(host))),
     options,
   };

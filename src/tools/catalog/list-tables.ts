@@ -16,6 +16,8 @@ const item = z.object({
   raw_type: z.string(),
   ...placeShape,
   comment: z.string().nullable(),
+  storage_format: z.string().optional(),
+  inverted_index_storage_format: z.string().optional(),
   ...z.object(sizeShape).partial().shape,
 });
 
@@ -62,6 +64,8 @@ export const listTables = defineChild({
           raw_type: table.rawType,
           ...placeFields(table),
           comment: table.comment,
+          storage_format: table.storageFormat,
+          inverted_index_storage_format: table.invertedIndexStorageFormat,
           ...(args.include_details && sizeFields(table)),
         }));
         return { ...page, items };

@@ -7,6 +7,8 @@ function metadataProbe(id: string, postgresTable: string, standardView: string) 
   return statementProbe(
     id,
     ({ engine }) => {
+      // On Doris the SHOW statements are enough, and information_schema only adds to them.
+      if (engine === 'doris') return sql`SHOW DATABASES`;
       const source = POSTGRES_FAMILY.includes(engine) ? ['pg_catalog', postgresTable] : ['information_schema', standardView];
       return sql`SELECT 1 FROM ${identifier(...source)} LIMIT 0`;
     },

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { groupBy } from '../../engines/catalog';
+import { nodeVersions } from '../../engines/doris/nodes';
 import { SQL_ENGINES } from '../../engines/session';
 import { CERTIFIED_VERSIONS, isCertified, MINIMUM_VERSIONS } from '../../runtime/capabilities/certification';
 import { defineChild } from '../child';
@@ -43,14 +44,18 @@ export const getRuntimeCapabilities = defineChild({
         if (excess.length > 0) warnings.push(`The account is more privileged than an agent needs: it ${excess.join('; it ')}.`);
         const observations = connection.snapshot.observations();
         const byStatus = groupBy(observations, ([, observation]) => observation.status);
+        const nodes = server.engine === 'doris' ? await nodeVersions(database.reader()) : undefined;
         const certified = isCertified(server);
         return {
           detail,
           engine: server.engine,
           product: server.product,
-          versions: { server: server.version ?? null },
+          versions: {
+            server: server.version ?? null,
+            ...(nodes && { master_fe: nodes.master ?? null, follower_fes: nodes.followers, backends: nodes.backends }),
+          },
           deployment_mode: server.deploymentMode,
-          mixed_versions: false,
+          mixed_versions: nodes?.mixed ?? false,
           stale: observations.some(([, observation]) => observation.stale),
           probe_status_counts: Object.fromEntries([...byStatus].map(([status, group]) => [status, group.length])),
           probed_domains: [...connection.snapshot.surveyedDomains],

@@ -1,0 +1,50 @@
+import { randomBytes } from 'node:crypto';
+import { splitStatements } from './lexing';
+
+export const dorisFailure = (text) => new Error(`errCode = 2, detailMessage = ${text}`);
+
+const WRITE =
+  /^(?:WITH .*\) ?)?(?:INSERT|UPDATE|DELETE|CREATE|DROP|ALTER|TRUNCATE|GRANT|CALL|REFRESH|LOAD|EXPORT)\b| INTO OUTFILE /is;
+const NOT_IN_DORIS = /^(?:START TRANSACTION READ|EXPLAIN (?:ANALYZE|FORMAT)\b|PREPARE )/i;
+const ADMINS_ONLY =
+  /^(?:ADMIN )?SHOW (?:FRONTENDS?|BACKENDS?|BROKER|PROC|ROLES|ALL GRANTS)\b|__internal_schema|\b(?:front|back)ends\(/i;
+
+const syntaxError = (token, position) =>
+  dorisFailure(`\nmismatched input '${token}' expecting {<EOF>, ';'}(line 1, pos ${position})\n`);
+
+/** Runs every statement in the text, up to the first error, and gives the last one's result. */
+export async function runText(doris, session, text) {
+  const modern = doris.atLeast('4.0.0');
+  const reading = { raw: !modern, backslashes: !(modern && /NO_BACKSLASH/.test(session.variables.sql_mode)) };
+  const statements = splitStatements(text, reading);
+  const stray = statements.flat().find((token) => /^[#'"`]$/.test(token));
+  if (stray) throw syntaxError(stray, text.indexOf(stray));
+  let result;
+  for (const tokens of statements) {
+    const statement = tokens
+      .map((token) => (token[0] === '`' ? token.slice(1, -1).replaceAll('``', '`') : token))
+      .join('')
+      .trim();
+    doris.statements.push(statement);
+    Object.assign(session, { lastQueryId: session.queryId, text });
+    session.queryId = `${randomBytes(8).toString('hex')}-${randomBytes(8).toString('hex')}`;
+    result = await runStatement(doris, session, statement);
+  }
+  return result;
+}
+
+async function runStatement(doris, session, statement) {
+  if (NOT_IN_DORIS.test(statement)) throw syntaxError(statement.split(' ')[1], statement.indexOf(' ') + 1);
+  if (WRITE.test(statement)) return void doris.writes.push(statement);
+  if (session.user === 'reader' && ADMINS_ONLY.test(statement)) {
+    throw dorisFailure('Access denied; you need (at least one of) the (ADMIN) privilege(s) for this operation');
+  }
+  const handler = doris.handlers.find(({ pattern }) => pattern.test(statement));
+  if (!handler) throw unknownStatement(doris, statement);
+  return typeof handler.answer === 'function' ? handler.answer(handler.pattern.exec(statement), session) : handler.answer;
+}
+
+export function unknownStatement(doris, statement) {
+  doris.unknown.push(statement);
+  return dorisFailure(`The stand-in has no answer to: ${statement}`);
+}
