@@ -40,6 +40,8 @@ export interface PlanNode {
   depth: number;
   parent?: PlanNode;
   children: PlanNode[];
+  /** The line of `Plan.text` that it starts on, from 0. */
+  row?: number;
   operator: string;
   role: Role;
   /** Set where the node is not a plain input of its parent: "CTE totals", "InitPlan 1", "SubPlan 2". */

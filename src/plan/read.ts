@@ -10,10 +10,16 @@ import { POSTGRES_START, readPostgresText } from './postgres/text';
 import { MAX_LEVELS, MAX_PLAN_BYTES, tooDeep, tooLarge, unreadable } from './refusals';
 import { indentOf, isBlank, unframe, type Line } from './text/frames';
 import { isFields, objectsIn, readJson, textOf } from './text/json';
-import { finish } from './tree';
+import { finish, flatten } from './tree';
+
+/** JSON that only carries a plan's text. */
+interface Wrapper {
+  inner: string;
+  statement?: string;
+}
 
 /** A plan starts at the first line that one of these recognises. */
-const FORMATS: readonly [start: RegExp, read: (lines: Line[]) => Draft | Promise<Draft>][] = [
+const FORMATS: readonly [start: RegExp, read: (lines: Line[]) => Draft | Wrapper | Promise<Draft>][] = [
   [
     /^\s*(Query:\s*$|(Execution +)?Summary:\s*$|MergedProfile|DetailProfile|Fragments:|Fragment +\d+:|Pipeline[ :]+\d)/,
     readDorisProfile,
@@ -37,8 +43,10 @@ export async function readPlan(source: string, statement?: string): Promise<Plan
   for (const [start, { text }] of lines.entries()) {
     const read = FORMATS.find(([pattern]) => pattern.test(text.slice(0, 4000)))?.[1];
     if (!read) continue;
-    const body = lines.slice(start);
-    const plan = finish(await read(body), joined(body));
+    const body = lines.slice(start).map((line, row) => ({ ...line, row }));
+    const draft = await read(body);
+    if ('inner' in draft) return readPlan(draft.inner, statement ?? draft.statement);
+    const plan = finish(draft, joined(body));
     if (plan.nodes.length === 0 && plan.executionMs === undefined) throw unreadable(body[0]!, 'starts a plan with no operators');
     plan.statement = statement ?? plan.statement ?? statementIn(joined([...above, ...lines.slice(0, start)]));
     if (plan.statement) nameTablesFrom(plan.statement, plan);
@@ -60,12 +68,12 @@ function statementIn(prompt: string): string | undefined {
   return query?.replace(/^( {4}->|\w+[-(][#>]) /gm, '').replace(/\\G\s*$/, '');
 }
 
-function readStructured(lines: Line[]): Draft {
+function readStructured(lines: Line[]): Draft | Wrapper {
   const { value, partial } = readJson(lines);
   const [top = {}] = objectsIn(value);
-  // The Doris frontend's HTTP answer, saved as it came.
-  const profile = textOf(isFields(top.data) ? top.data.profile : top.data);
-  if (profile) return readDorisProfile(unframe(profile).lines);
+  // The Doris frontend's HTTP answer, or a file that the panel saved.
+  const inner = textOf(top.sluice_plan ? top.text : isFields(top.data) ? top.data.profile : top.data);
+  if (inner) return { inner, statement: textOf(top.statement) };
   const draft =
     'Plan' in top || 'Node Type' in top
       ? readPostgresStructure(top, 'json')
@@ -86,5 +94,7 @@ async function readYaml(lines: Line[]): Promise<Draft> {
   const line = error && lines[(error.linePos?.[0].line ?? 1) - 1];
   if (line && line !== lines.findLast((other) => !isBlank(other))) throw unreadable(line, 'is not valid YAML');
   const draft = readPostgresStructure(objectsIn(document.toJS({ maxAliasCount: 0 }))[0] ?? {}, 'yaml');
+  const starts = lines.filter(({ text }) => /^[ -]*Node Type:/.test(text));
+  flatten(draft.roots).forEach((node, index) => (node.row = starts[index]?.row));
   return line ? { ...draft, partial: `The YAML breaks off at line ${line.number}.` } : draft;
 }

@@ -50,7 +50,7 @@ export function readDorisExplain(lines: Line[]): Draft {
       .trim()
       .replace(/\(\d+\)$/, '')
       .replace(/^V(?=[A-Z]|plan)/, '');
-    const node = createNode(operator, roleOf(operator), { group: fragment.name });
+    const node = createNode(operator, roleOf(operator), { row: line.row, group: fragment.name });
     addDetail(node, 'Node id', id!);
     if (node.role === 'exchange') exchanges.set(Number(id), node);
     const branch = lead.endsWith('-');

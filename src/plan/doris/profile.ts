@@ -81,6 +81,7 @@ function readOperators(lines: readonly Line[]): Operator[] {
     const known = operators.get(key);
     current = known ?? createOperator(name, rest, fragment, id);
     operators.set(key, current);
+    current.node.row ??= line.row;
     current.instances = declared || current.instances + 1;
     const [, active] = /\(Active: ([^,)]+)/.exec(rest) ?? [];
     if (active) count(current, 'Active', active);

@@ -1,5 +1,5 @@
 import { addDetail, createNode, type Draft, type PlanNode, type Role } from '../model';
-import { isFields, numberOf, objectsIn, printed, REPEAT, textOf, type Fields } from '../text/json';
+import { isFields, numberOf, objectsIn, printed, REPEAT, rowOf, textOf, type Fields } from '../text/json';
 import { flatten } from '../tree';
 
 const STEPS = new Map<string, [operator: string, role: Role]>([
@@ -113,8 +113,9 @@ function readTable(fields: Fields): PlanNode {
 }
 
 /** MariaDB wraps a table that is joined through a buffer, and puts the join's own figures on the wrapper. */
-function readBuffered(table: Fields, { table: _table, ...wrapper }: Fields): PlanNode {
-  const inner = readTable({ ...table, materialized: table.materialized ?? wrapper.materialized });
+function readBuffered(table: Fields, wrapper: Fields): PlanNode {
+  table.materialized ??= wrapper.materialized;
+  const inner = readTable(table);
   const hashed = /^B(NL|KA)H$/.test(printed(wrapper.join_type));
   const node = createNode(hashed ? 'Block hash join' : 'Block nested loop', hashed ? 'join' : 'loop', { children: [inner] });
   node.condition = textOf(wrapper.attached_condition);
@@ -139,6 +140,7 @@ function join(outer: PlanNode, inner: PlanNode): PlanNode {
 }
 
 function withDetails(node: PlanNode, fields: Fields): PlanNode {
+  node.row = rowOf(fields);
   for (const [key, value] of Object.entries(fields)) {
     if (value !== undefined && (FIGURES.test(key) || objectsIn(value).length === 0)) addDetail(node, key, printed(value));
   }

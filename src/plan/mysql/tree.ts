@@ -1,7 +1,7 @@
 import { addDetail, createNode, inputsOf, type Draft, type PlanNode, type Role } from '../model';
 import { unreadable } from '../refusals';
 import { indentOf, type Line } from '../text/frames';
-import { numberOf, objectsIn, printed, textOf, type Fields } from '../text/json';
+import { numberOf, objectsIn, printed, rowOf, textOf, type Fields } from '../text/json';
 import { unwrap } from '../text/wrapping';
 import { flatten, Outline } from '../tree';
 
@@ -45,7 +45,7 @@ export function readMysqlTree(source: Line[]): Draft {
       partial = `The text breaks off at line ${line.number}.`;
     }
     const node = operatorFor(text.slice(2, start < 0 ? undefined : start).trim(), { cost, estimate, ms, rows, loops });
-    outline.add(node, indentOf(line.text));
+    outline.add(node, indentOf(line.text)).row = line.row;
   }
   return drafted('tree', outline.roots, { partial });
 }
@@ -63,6 +63,7 @@ function readIterator(fields: Fields): PlanNode {
     rows: fields.actual_rows,
     loops: fields.actual_loops,
   });
+  node.row = rowOf(fields);
   const name = textOf(fields.table_name);
   if (node.relation && name) node.relation = { name, schema: textOf(fields.schema_name), alias: textOf(fields.alias) };
   if (fields.subquery) node.link = textOf(fields.heading);

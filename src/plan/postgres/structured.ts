@@ -1,5 +1,5 @@
 import { addDetail, createNode, type Draft, type PlanNode } from '../model';
-import { isFields, numberOf, objectsIn, printed, textOf, type Fields } from '../text/json';
+import { isFields, numberOf, objectsIn, printed, rowOf, textOf, type Fields } from '../text/json';
 import { interpret, type Timing } from './operators';
 
 /** The fields that the model holds in places of their own. */
@@ -36,6 +36,7 @@ function readNode(fields: Fields, timings: Map<PlanNode, Timing>): PlanNode {
   const alias = textOf(fields.Alias);
   const relationship = textOf(fields['Parent Relationship']);
   const node = createNode(operatorOf(fields), 'other', {
+    row: rowOf(fields),
     relation: name ? { name, schema: textOf(fields.Schema), alias: alias === name ? undefined : alias } : undefined,
     index: textOf(fields['Index Name']),
     link: textOf(fields['Subplan Name']) ?? (relationship?.endsWith('Plan') ? relationship : undefined),

@@ -75,7 +75,7 @@ function readOperator(line: Line, timings: Map<PlanNode, Timing>): PlanNode {
   const start = text.search(MEASURES);
   const [label, measures] = start < 0 ? [text, ''] : [text.slice(0, start).trim(), text.slice(start)];
   const [, operator = label, index, target, alias] = TARGET.exec(label.slice(0, 1000)) ?? [];
-  const node = createNode(operator, 'other', { index: index && unquote(index) });
+  const node = createNode(operator, 'other', { row: line.row, index: index && unquote(index) });
   const [name, schema] = partsOf(target ?? '').reverse();
   if (operator.includes('Bitmap Index Scan')) node.index = name;
   else if (name) node.relation = { name, schema, alias: alias && unquote(alias) };

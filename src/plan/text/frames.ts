@@ -2,6 +2,8 @@ export interface Line {
   /** In the text as it was given, from 1. */
   readonly number: number;
   readonly text: string;
+  /** In the plan without its frame, from 0. */
+  readonly row?: number;
 }
 
 const HEADER = /^[\s|│║"]*(QUERY PLAN|EXPLAIN|ANALYZE|Explain String[ \w()]{0,30}?)[\s|│║"]*$/;

@@ -27,6 +27,10 @@ const MAX_BRACKETS = MAX_LEVELS * 2 + 20;
 /** Marks the later copies of a key. MariaDB before 10.7 repeats `table` within one object. */
 export const REPEAT = '#';
 
+const rows = new WeakMap<object, number | undefined>();
+/** The line of the plan on which an object starts. */
+export const rowOf = (fields: Fields) => rows.get(fields);
+
 /** The first JSON value in the lines, or as much of it as is there. */
 export function readJson(lines: readonly Line[]): { value: unknown; partial?: string } {
   // A line that ends within a string was broken by a terminal.
@@ -41,6 +45,11 @@ export function readJson(lines: readonly Line[]): { value: unknown; partial?: st
   const open: (unknown[] | Fields)[] = [top];
   let key = '';
   let partial: string | undefined;
+  let [at, passed] = [0, 0];
+  const lineAt = (offset: number) => {
+    while (at < parts.length - 1 && passed + parts[at]!.length <= offset) passed += parts[at++]!.length;
+    return lines[at]!;
+  };
   const put = (value: unknown, offset: number) => {
     const holder = open.at(-1)!;
     if (Array.isArray(holder)) holder.push(value);
@@ -48,6 +57,7 @@ export function readJson(lines: readonly Line[]): { value: unknown; partial?: st
   };
   const enter = (holder: unknown[] | Fields, offset: number) => {
     put(holder, offset);
+    rows.set(holder, lineAt(offset).row);
     if (open.push(holder) > MAX_BRACKETS) throw tooDeep();
   };
   const leave = () => void (partial || open.pop());
@@ -63,8 +73,7 @@ export function readJson(lines: readonly Line[]): { value: unknown; partial?: st
       onError(_code, offset, length) {
         if (open.length === 1 && top.length > 0) return;
         if (offset + length >= source.length) return void (partial = `The JSON breaks off at line ${lines.at(-1)!.number}.`);
-        let end = 0;
-        throw unreadable(lines[parts.findIndex((part) => (end += part.length) > offset)]!, 'is not valid JSON');
+        throw unreadable(lineAt(offset), 'is not valid JSON');
       },
     },
     { allowTrailingComma: true },
