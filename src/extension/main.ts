@@ -6,6 +6,7 @@ import { registerLooseningReview } from './connections/loosening-review';
 import { registerSample } from './connections/sample';
 import { registerStatusBar } from './connections/status-bar';
 import { registerExplorer } from './explorer/view';
+import { registerPlans } from './plans/commands';
 import { Sluice } from './sluice';
 
 const FEATURES: readonly ((sluice: Sluice) => void)[] = [
@@ -16,6 +17,7 @@ const FEATURES: readonly ((sluice: Sluice) => void)[] = [
   registerExplorer,
   registerCapabilities,
   registerSample,
+  registerPlans,
 ];
 
 let sluice: Sluice | undefined;
