@@ -91,6 +91,7 @@ async function readYaml(lines: Line[]): Promise<Draft> {
   const { parseDocument } = await import('yaml');
   const document = parseDocument(joined(lines), { uniqueKeys: false });
   const [error] = document.errors;
+  if (error?.code === 'RESOURCE_EXHAUSTION') throw tooDeep('The YAML is nested too deeply; use FORMAT JSON.');
   const line = error && lines[(error.linePos?.[0].line ?? 1) - 1];
   if (line && line !== lines.findLast((other) => !isBlank(other))) throw unreadable(line, 'is not valid YAML');
   const draft = readPostgresStructure(objectsIn(document.toJS({ maxAliasCount: 0 }))[0] ?? {}, 'yaml');

@@ -28,5 +28,7 @@ export function splitStatements(text: string, family: keyof typeof QUOTED): Span
 export function statementAt(text: string, offset: number, family: keyof typeof QUOTED): Span | undefined {
   const spans = splitStatements(text, family);
   const before = spans.findLast(({ start }) => start <= offset);
-  return before && !text.slice(before.end, offset).includes('\n') ? before : (spans.find(({ start }) => start > offset) ?? before);
+  return before && !text.slice(before.end, offset).includes('\n')
+    ? before
+    : (spans.find(({ start }) => start > offset) ?? before);
 }

@@ -21,7 +21,11 @@ function largePlan() {
   const subtree = (size) =>
     size <= 2
       ? { 'Node Type': 'Seq Scan', 'Relation Name': MARKUP, ...figures(1), Plans: size === 2 ? [subtree(1)] : [] }
-      : { 'Node Type': 'Append', ...figures(size), Plans: [Math.floor, Math.ceil].map((round) => subtree(round((size - 1) / 2))) };
+      : {
+          'Node Type': 'Append',
+          ...figures(size),
+          Plans: [Math.floor, Math.ceil].map((round) => subtree(round((size - 1) / 2))),
+        };
   return JSON.stringify([{ Plan: subtree(1000) }], null, 1);
 }
 
@@ -30,7 +34,8 @@ describe('the plan panel', needsEditor('postgres'), () => {
   const violations = [];
   const find = (selector, options) => editor.webview().locator(selector, options);
   const tab = (name) => find('vscode-panel-tab', { hasText: name }).click();
-  const press = (name) => find(`vscode-button:text-is("${name}"), vscode-button[title="${name}"]`).locator('visible=true').click();
+  const press = (name) =>
+    find(`vscode-button:text-is("${name}"), vscode-button[title="${name}"]`).locator('visible=true').click();
   const selected = (kind, hasText) => find(`${kind}[aria-selected=true]`, { hasText }).waitFor();
   const alone = async () => {
     await editor.command('workbench.action.joinAllGroups');
@@ -39,7 +44,10 @@ describe('the plan panel', needsEditor('postgres'), () => {
   async function fromLine(line, command) {
     await editor.command('workbench.action.closeAllEditors');
     await editor.open('queries.sql');
-    await editor.evaluate((vscode, line) => void (vscode.window.activeTextEditor.selection = new vscode.Selection(line, 3, line, 3)), line);
+    await editor.evaluate(
+      (vscode, line) => void (vscode.window.activeTextEditor.selection = new vscode.Selection(line, 3, line, 3)),
+      line,
+    );
     if (command) await editor.startCommand(command);
   }
   async function openFile(name) {
@@ -78,7 +86,11 @@ describe('the plan panel', needsEditor('postgres'), () => {
     await alone();
     await find('.card', { hasText: 'buyers b' }).click();
     await find('.details', { hasText: 'buyers b' }).waitFor();
-    for (const [name, kind] of [['Table', '.row'], ['Flame', '.bar'], ['Text', '.text-line']]) {
+    for (const [name, kind] of [
+      ['Table', '.row'],
+      ['Flame', '.bar'],
+      ['Text', '.text-line'],
+    ]) {
       await tab(name);
       await selected(kind, 'buyers b');
       await editor.screenshot(`plan-${name.toLowerCase()}`);
@@ -116,11 +128,16 @@ describe('the plan panel', needsEditor('postgres'), () => {
     await tab('Table');
     await find('[role=columnheader] button', { hasText: 'Own time' }).click();
     const shares = (await find('.percent').allInnerTexts()).map(parseFloat);
-    assert.deepEqual(shares, shares.toSorted((a, b) => b - a));
+    assert.deepEqual(
+      shares,
+      shares.toSorted((a, b) => b - a),
+    );
 
     const hide = async () => {
       await editor.open('notes.txt');
-      await find('body').waitFor({ state: 'detached' }).catch(() => {});
+      await find('body')
+        .waitFor({ state: 'detached' })
+        .catch(() => {});
       await editor.command('workbench.action.closeActiveEditor');
     };
     for (const interrupt of [hide, editor.reload]) {
@@ -139,7 +156,10 @@ describe('the plan panel', needsEditor('postgres'), () => {
     await eventually(async () => (await editor.clipboard()) === 'CREATE INDEX ON sales (ticket);');
     await server.admin(await editor.clipboard());
     await press('Profile Again');
-    assert.match(await find('.row.changed', { hasText: 'Seq Scan sales' }).innerText(), /(Index|Bitmap Heap) Scan sales[^]*ms → [^]*900 → 900/);
+    assert.match(
+      await find('.row.changed', { hasText: 'Seq Scan sales' }).innerText(),
+      /(Index|Bitmap Heap) Scan sales[^]*ms → [^]*900 → 900/,
+    );
     await find('.clear', { hasText: 'No findings' }).waitFor();
     await editor.screenshot('plan-comparison');
   });
@@ -189,12 +209,18 @@ describe('the plan panel', needsEditor('postgres'), () => {
     assert.deepEqual(await find('.group-name').allTextContents(), ['Fragment 0', 'Fragment 1', 'Fragment 2']);
     await editor.screenshot('plan-doris');
     await editor.evaluate(async (vscode) => {
-      await vscode.window.showTextDocument(vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, 'doris-explain.txt'), { preview: false });
+      await vscode.window.showTextDocument(vscode.Uri.joinPath(vscode.workspace.workspaceFolders[0].uri, 'doris-explain.txt'), {
+        preview: false,
+      });
     });
     await editor.startCommand('sluice.comparePlans');
     await editor.pick('finding(s)');
     await find('[role=columnheader]', { hasText: 'Est. rows' }).waitFor();
     await press('Ask Copilot');
-    await editor.page.locator('.interactive-input-editor', { hasText: /DATA_SKEW|Selected:/ }).waitFor();
+    await editor.page
+      .locator('.interactive-input-editor .view-line', { hasText: /Why.is.this.query.slow|Selected:/ })
+      .first()
+      .waitFor({ timeout: 8000 })
+      .finally(() => editor.screenshot('plan-chat'));
   });
 });

@@ -25,7 +25,10 @@ export function fill(parent: Element, content: readonly Content[]): void {
 }
 
 /** The page's policy forbids `style` attributes, but not properties set from its script. */
-export function styled<Styled extends HTMLElement | SVGElement>(target: Styled, properties: Record<string, string | number>): Styled {
+export function styled<Styled extends HTMLElement | SVGElement>(
+  target: Styled,
+  properties: Record<string, string | number>,
+): Styled {
   for (const [name, value] of Object.entries(properties)) target.style.setProperty(name, String(value));
   return target;
 }

@@ -12,7 +12,14 @@ import {
 } from '@vscode/webview-ui-toolkit';
 import { element, icon } from './dom';
 
-provideVSCodeDesignSystem().register(vsCodeButton(), vsCodePanels(), vsCodePanelTab(), vsCodePanelView(), vsCodeProgressRing(), vsCodeTextField());
+provideVSCodeDesignSystem().register(
+  vsCodeButton(),
+  vsCodePanels(),
+  vsCodePanelTab(),
+  vsCodePanelView(),
+  vsCodeProgressRing(),
+  vsCodeTextField(),
+);
 
 export function button(label: string, onclick: () => void, appearance: 'primary' | 'secondary' = 'secondary'): HTMLElement {
   return element('vscode-button', { appearance, onclick }, label);
@@ -32,7 +39,12 @@ export function searchField(label: string, value: string, onInput: (value: strin
   return field;
 }
 
-export function tabs(label: string, pages: readonly { id: string; title: string; content: HTMLElement }[], active: string, onChange: (id: string) => void): HTMLElement {
+export function tabs(
+  label: string,
+  pages: readonly { id: string; title: string; content: HTMLElement }[],
+  active: string,
+  onChange: (id: string) => void,
+): HTMLElement {
   const panels = element(
     'vscode-panels',
     { 'aria-label': label, activeid: active, onchange: (event) => event.target === panels && onChange(panels.activeid) },

@@ -44,7 +44,8 @@ export class VirtualRows {
     // The rows keep their order in the document, for copying and for screen readers.
     let next: HTMLElement | null = null;
     for (const { index, start } of items.toReversed()) {
-      if (!this.drawn.has(index)) this.drawn.set(index, this.body.insertBefore(styled(this.drawRow(index), { top: `${start}px` }), next));
+      if (!this.drawn.has(index))
+        this.drawn.set(index, this.body.insertBefore(styled(this.drawRow(index), { top: `${start}px` }), next));
       next = this.drawn.get(index)!;
     }
   }

@@ -42,7 +42,10 @@ export class Camera {
     for (const { x, y } of this.places.values()) {
       [left, right, top, bottom] = [Math.min(left, x), Math.max(right, x), Math.min(top, y), Math.max(bottom, y + CARD.height)];
     }
-    const k = Math.max(smallest, Math.min(1.1, (width - MARGIN) / (right - left + CARD.width), (height - 2 * MARGIN) / (bottom - top)));
+    const k = Math.max(
+      smallest,
+      Math.min(1.1, (width - MARGIN) / (right - left + CARD.width), (height - 2 * MARGIN) / (bottom - top)),
+    );
     const wide = (right - left + CARD.width) * k > width;
     const middle = wide ? this.places.get(this.scene.plan.nodes[0]!)!.x : (left + right) / 2;
     this.move(width / 2 - middle * k, Math.max(MARGIN, (height - (bottom - top) * k) / 2) - top * k, k);

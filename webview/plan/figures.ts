@@ -19,7 +19,9 @@ export function weightText({ ownMs, share }: PlanNode, { weight }: Plan): string
 }
 
 export function spokenLabel(node: PlanNode, plan: Plan, findings: readonly Finding[]): string {
-  return [titleOf(node), node.link, node.group, rowsText(node), weightText(node, plan), ...findings.map(nameOf)].filter(Boolean).join(', ');
+  return [titleOf(node), node.link, node.group, rowsText(node), weightText(node, plan), ...findings.map(nameOf)]
+    .filter(Boolean)
+    .join(', ');
 }
 
 export const heated = (target: HTMLElement, { share }: PlanNode) => styled(target, { '--share': share.toFixed(3) });
@@ -39,5 +41,7 @@ export function nameOf({ code }: Finding): string {
 
 export function severityIcon(finding: Finding | undefined): HTMLElement | undefined {
   const name = finding && { high: 'error', medium: 'warning', low: 'info' }[finding.severity];
-  return name === undefined ? undefined : element('span', { class: `severity ${finding!.severity}`, title: nameOf(finding!) }, icon(name));
+  return name === undefined
+    ? undefined
+    : element('span', { class: `severity ${finding!.severity}`, title: nameOf(finding!) }, icon(name));
 }

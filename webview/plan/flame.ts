@@ -7,7 +7,11 @@ import { heated, spokenLabel, weightText } from './figures';
 import type { Scene } from './scene';
 
 const BAR_HEIGHT = 26;
-const WIDTH_MEANS = { time: 'time with inputs', cost: 'estimated cost with inputs', none: 'the number of operators, as this plan has no figures' };
+const WIDTH_MEANS = {
+  time: 'time with inputs',
+  cost: 'estimated cost with inputs',
+  none: 'the number of operators, as this plan has no figures',
+};
 
 export function showFlame(scene: Scene, host: HTMLElement): void {
   const { plan } = scene;
@@ -16,7 +20,12 @@ export function showFlame(scene: Scene, host: HTMLElement): void {
     weights.set(node, (plan.weight === 'none' ? 1 : node.share) + sum(node.children, (child) => weights.get(child)));
   }
   const bars = new Map<PlanNode, HTMLElement>();
-  const flame = element('div', { class: 'flame', role: 'tree', tabindex: 0, 'aria-label': 'Flame view. Arrow keys move, Enter zooms.' });
+  const flame = element('div', {
+    class: 'flame',
+    role: 'tree',
+    tabindex: 0,
+    'aria-label': 'Flame view. Arrow keys move, Enter zooms.',
+  });
   const zoomedTo = () => plan.nodes[(scene.state.flameRoot ?? 0) - 1];
 
   function place(node: PlanNode, left: number, width: number): void {
@@ -24,12 +33,22 @@ export function showFlame(scene: Scene, host: HTMLElement): void {
     const bar = element(
       'div',
       {
-        ...{ id: `bar-${node.id}`, class: 'bar', role: 'treeitem', title: label, 'aria-label': label, 'aria-level': node.depth + 1 },
+        ...{
+          id: `bar-${node.id}`,
+          class: 'bar',
+          role: 'treeitem',
+          title: label,
+          'aria-label': label,
+          'aria-level': node.depth + 1,
+        },
         ...{ onclick: () => scene.select(node), ondblclick: () => scene.set({ flameRoot: node.id }) },
       },
       element('div', { class: 'clipped' }, titleOf(node), element('span', { class: 'aside' }, weightText(node, plan))),
     );
-    bars.set(node, styled(heated(bar, node), { left: `${left * 100}%`, width: `${width * 100}%`, top: `${node.depth * BAR_HEIGHT}px` }));
+    bars.set(
+      node,
+      styled(heated(bar, node), { left: `${left * 100}%`, width: `${width * 100}%`, top: `${node.depth * BAR_HEIGHT}px` }),
+    );
   }
   function placeAll(nodes: readonly PlanNode[], start: number, scale: number): void {
     let left = start;
@@ -55,7 +74,8 @@ export function showFlame(scene: Scene, host: HTMLElement): void {
   }
 
   flame.addEventListener('keydown', (event) => {
-    if (event.key === 'Enter' || event.key === 'Escape') scene.set({ flameRoot: event.key === 'Enter' ? scene.state.selected : undefined });
+    if (event.key === 'Enter' || event.key === 'Escape')
+      scene.set({ flameRoot: event.key === 'Enter' ? scene.state.selected : undefined });
     else if (scene.walk(event.key)) event.preventDefault();
   });
   scene.onChange((change) => {
@@ -64,7 +84,11 @@ export function showFlame(scene: Scene, host: HTMLElement): void {
     else if ('selected' in change || 'search' in change) mark();
   });
   const reset = iconButton('screen-full', 'Show the Whole Plan', () => scene.set({ flameRoot: undefined }));
-  const caption = element('span', { class: 'muted clipped spacer' }, `Width is ${WIDTH_MEANS[plan.weight]}. Double-click to zoom.`);
+  const caption = element(
+    'span',
+    { class: 'muted clipped spacer' },
+    `Width is ${WIDTH_MEANS[plan.weight]}. Double-click to zoom.`,
+  );
   fill(host, [element('div', { class: 'caption' }, caption, reset), flame]);
   draw();
 }

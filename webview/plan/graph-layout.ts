@@ -11,7 +11,9 @@ export type Places = Map<PlanNode, { x: number; y: number }>;
 
 export function layOut({ roots, nodes }: Plan, collapsed: ReadonlySet<number>): Places {
   const grouped = nodes.some((node) => node.group);
-  const top = hierarchy(createNode('', 'other', { children: roots }), (node) => (collapsed.has(node.id) ? undefined : node.children));
+  const top = hierarchy(createNode('', 'other', { children: roots }), (node) =>
+    collapsed.has(node.id) ? undefined : node.children,
+  );
   const arrange = tree<PlanNode>()
     .nodeSize([CARD.width + (grouped ? 36 : 22), CARD.height + (grouped ? 48 : 36)])
     .separation(() => 1);
@@ -52,7 +54,15 @@ export function drawGroups(places: Places): SVGElement[] {
     if (joined) {
       const above = places.get(node.parent!)!;
       const [from, to] = [Math.min(x, above.x), Math.max(x, above.x)];
-      region.append(shape('rect', { x: from - width / 2, y: above.y + CARD.height - GROUP_MARGIN, width: to - from + width, height: y - above.y - CARD.height + 2 * GROUP_MARGIN, rx: 12 }));
+      region.append(
+        shape('rect', {
+          x: from - width / 2,
+          y: above.y + CARD.height - GROUP_MARGIN,
+          width: to - from + width,
+          height: y - above.y - CARD.height + 2 * GROUP_MARGIN,
+          rx: 12,
+        }),
+      );
     } else labels.push(shape('text', { class: 'group-name', x: left + GROUP_MARGIN, y: y - 7 }, node.group));
   }
   return [...regions.values(), ...labels];

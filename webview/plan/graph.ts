@@ -49,10 +49,16 @@ export function showGraph(scene: Scene, host: HTMLElement): void {
   });
 
   const { weight, measured } = scene.plan;
-  const heat = weight !== 'none' && element('span', {}, element('i', { class: 'ramp' }), weight === 'time' ? 'own time' : 'estimated cost');
+  const heat =
+    weight !== 'none' && element('span', {}, element('i', { class: 'ramp' }), weight === 'time' ? 'own time' : 'estimated cost');
   fill(host, [
     styled(viewport, { '--card-width': `${CARD.width}px`, '--card-height': `${CARD.height}px` }),
-    element('div', { class: 'legend' }, heat, element('span', {}, element('i', { class: 'wedge' }), measured ? 'rows' : 'estimated rows')),
+    element(
+      'div',
+      { class: 'legend' },
+      heat,
+      element('span', {}, element('i', { class: 'wedge' }), measured ? 'rows' : 'estimated rows'),
+    ),
     element(
       'div',
       { class: 'zoom', role: 'toolbar', 'aria-label': 'Zoom' },
@@ -67,7 +73,10 @@ export function showGraph(scene: Scene, host: HTMLElement): void {
 function toggle(node: PlanNode | undefined, scene: Scene): void {
   if (!node?.children.length) return;
   const { collapsed } = scene.state;
-  scene.set({ selected: node.id, collapsed: collapsed.includes(node.id) ? collapsed.filter((id) => id !== node.id) : [...collapsed, node.id] });
+  scene.set({
+    selected: node.id,
+    collapsed: collapsed.includes(node.id) ? collapsed.filter((id) => id !== node.id) : [...collapsed, node.id],
+  });
 }
 
 function drawCard(node: PlanNode, scene: Scene): HTMLElement {
@@ -79,7 +88,12 @@ function drawCard(node: PlanNode, scene: Scene): HTMLElement {
   const card = element(
     'div',
     {
-      ...{ id: `card-${node.id}`, class: `card${node.loops === 0 ? ' idle' : ''}`, role: 'treeitem', onclick: () => scene.select(node) },
+      ...{
+        id: `card-${node.id}`,
+        class: `card${node.loops === 0 ? ' idle' : ''}`,
+        role: 'treeitem',
+        onclick: () => scene.select(node),
+      },
       'aria-label': spokenLabel(node, scene.plan, findings),
       'aria-level': node.depth + 1,
       'aria-expanded': node.children.length > 0 ? !folded : undefined,
@@ -92,11 +106,23 @@ function drawCard(node: PlanNode, scene: Scene): HTMLElement {
       change !== 'same' && element('span', { class: `change ${change}` }, change),
       severityIcon(findings[0]),
     ),
-    element('div', { class: 'subject clipped' }, subjectOf(node) || node.condition || node.filter || node.details.get('Sort Key') || node.details.get('Group Key')),
-    element('div', { class: 'line figures' }, element('span', { class: 'clipped' }, rowsText(node) + loops), element('span', {}, weightText(node, scene.plan))),
+    element(
+      'div',
+      { class: 'subject clipped' },
+      subjectOf(node) || node.condition || node.filter || node.details.get('Sort Key') || node.details.get('Group Key'),
+    ),
+    element(
+      'div',
+      { class: 'line figures' },
+      element('span', { class: 'clipped' }, rowsText(node) + loops),
+      element('span', {}, weightText(node, scene.plan)),
+    ),
     node.children.length > 0 &&
-      element('span', { class: 'fold', title: folded ? 'Expand' : 'Collapse', onclick: fold }, folded ? `+${flatten(node.children).length}` : icon('chevron-up')),
+      element(
+        'span',
+        { class: 'fold', title: folded ? 'Expand' : 'Collapse', onclick: fold },
+        folded ? `+${flatten(node.children).length}` : icon('chevron-up'),
+      ),
   );
   return heated(card, node);
 }
-

@@ -21,11 +21,28 @@ interface Grid<Item> {
 
 const ROW_HEIGHT = 26;
 const NARROWEST_WORDS = 210;
-const KEY_STEPS: Readonly<Record<string, number>> = { ArrowUp: -1, ArrowDown: 1, PageUp: -15, PageDown: 15, Home: -Infinity, End: Infinity };
+const KEY_STEPS: Readonly<Record<string, number>> = {
+  ArrowUp: -1,
+  ArrowDown: 1,
+  PageUp: -15,
+  PageDown: 15,
+  Home: -Infinity,
+  End: Infinity,
+};
 
 /** A table whose rows stand for operators, and which follows and moves the selection. */
-export function operatorGrid<Item>(scene: Scene, host: HTMLElement, { label, items, columns, nodeOf, classOf }: Grid<Item>): void {
-  const scroller = element('div', { class: 'grid', role: 'grid', tabindex: 0, 'aria-label': label, 'aria-rowcount': items.length + 1 });
+export function operatorGrid<Item>(
+  scene: Scene,
+  host: HTMLElement,
+  { label, items, columns, nodeOf, classOf }: Grid<Item>,
+): void {
+  const scroller = element('div', {
+    class: 'grid',
+    role: 'grid',
+    tabindex: 0,
+    'aria-label': label,
+    'aria-rowcount': items.length + 1,
+  });
   styled(scroller, {
     '--columns': columns.map(({ width }) => (width ? `${width}px` : 'minmax(0, 1fr)')).join(' '),
     '--least-width': `${columns.reduce((total, { width = NARROWEST_WORDS }) => total + width, 0)}px`,
@@ -38,7 +55,9 @@ export function operatorGrid<Item>(scene: Scene, host: HTMLElement, { label, ite
   const rows = new VirtualRows(scroller, { count: items.length, height: ROW_HEIGHT, header }, (index) => {
     const item = order[index]!;
     const node = nodeOf(item);
-    const cells = columns.map((column) => element('div', { class: cellClass(column), role: 'gridcell' }, ...[column.draw(item)].flat()));
+    const cells = columns.map((column) =>
+      element('div', { class: cellClass(column), role: 'gridcell' }, ...[column.draw(item)].flat()),
+    );
     const attributes = { id: rowId(node), class: `row ${classOf?.(item) ?? ''}`, role: 'row', 'aria-rowindex': index + 2 };
     return scene.mark(element('div', { ...attributes, onclick: () => scene.select(node) }, ...cells), node);
   });
@@ -48,7 +67,8 @@ export function operatorGrid<Item>(scene: Scene, host: HTMLElement, { label, ite
     const { sort } = scene.state;
     const keyOf = sort && columns[sort.column]?.sortKey;
     if (!keyOf) return items;
-    const compare = (a: number | string = -1, b: number | string = -1) => (typeof a === 'string' ? a.localeCompare(String(b)) : a - Number(b));
+    const compare = (a: number | string = -1, b: number | string = -1) =>
+      typeof a === 'string' ? a.localeCompare(String(b)) : a - Number(b);
     return items.toSorted((a, b) => compare(keyOf(a), keyOf(b)) * (sort.descending ? -1 : 1));
   }
   function drawHeading(column: Column<Item>, index: number): HTMLElement {
@@ -59,8 +79,14 @@ export function operatorGrid<Item>(scene: Scene, host: HTMLElement, { label, ite
       scene.set({ sort: { column: index, descending: active ? !active.descending : index > 1 } });
       header.querySelectorAll('button')[index]?.focus();
     };
-    const title = column.sortKey ? element('button', { onclick }, column.title, active && icon(active.descending ? 'arrow-down' : 'arrow-up')) : column.title;
-    return element('div', { class: cellClass(column), role: 'columnheader', 'aria-sort': active && (active.descending ? 'descending' : 'ascending') }, title);
+    const title = column.sortKey
+      ? element('button', { onclick }, column.title, active && icon(active.descending ? 'arrow-down' : 'arrow-up'))
+      : column.title;
+    return element(
+      'div',
+      { class: cellClass(column), role: 'columnheader', 'aria-sort': active && (active.descending ? 'descending' : 'ascending') },
+      title,
+    );
   }
   function follow(): void {
     const index = order.findIndex((item) => scene.selected && nodeOf(item) === scene.selected);

@@ -33,8 +33,20 @@ async function receive(message: ToPage): Promise<void> {
   editor.setState(editor.getState() ?? { panel: message.panel, view: 'graph', search: '', collapsed: [] });
   if (message.type === 'running') {
     const { label, statement } = message;
-    showNotice('status', progressRing(label), element('p', {}, label), element('pre', { class: 'muted' }, statement), button('Cancel', () => send({ type: 'cancel' })));
-  } else showNotice('alert', icon('info'), element('p', {}, message.message), message.canRun && button('Profile', () => send({ type: 'profile' })));
+    showNotice(
+      'status',
+      progressRing(label),
+      element('p', {}, label),
+      element('pre', { class: 'muted' }, statement),
+      button('Cancel', () => send({ type: 'cancel' })),
+    );
+  } else
+    showNotice(
+      'alert',
+      icon('info'),
+      element('p', {}, message.message),
+      message.canRun && button('Profile', () => send({ type: 'profile' })),
+    );
 }
 
 function showNotice(role: string, ...content: Content[]): void {

@@ -7,7 +7,13 @@ const LINE_HEIGHT = 20;
 export function showText(scene: Scene, host: HTMLElement): void {
   const lines = scene.plan.text.split('\n');
   const starts = new Map(scene.plan.nodes.toReversed().map((node) => [node.row, node]));
-  const scroller = element('div', { class: 'raw', role: 'grid', tabindex: 0, 'aria-label': 'Plan text', 'aria-rowcount': lines.length });
+  const scroller = element('div', {
+    class: 'raw',
+    role: 'grid',
+    tabindex: 0,
+    'aria-label': 'Plan text',
+    'aria-rowcount': lines.length,
+  });
   host.append(scroller);
   const rows = new VirtualRows(scroller, { count: lines.length, height: LINE_HEIGHT }, (index) => {
     const node = starts.get(index);

@@ -70,7 +70,13 @@ export class Scene {
     const node = this.selected;
     const row = this.plan.nodes.filter(({ depth }) => depth === node?.depth);
     const beside = (step: number) => row[row.indexOf(node!) + step];
-    const targets = new Map([['ArrowUp', node?.parent], ['ArrowDown', node?.children[0]], ['ArrowLeft', beside(-1)], ['ArrowRight', beside(1)], ['Home', this.plan.nodes[0]]]);
+    const targets = new Map([
+      ['ArrowUp', node?.parent],
+      ['ArrowDown', node?.children[0]],
+      ['ArrowLeft', beside(-1)],
+      ['ArrowRight', beside(1)],
+      ['Home', this.plan.nodes[0]],
+    ]);
     if (targets.has(key)) this.select(node ? targets.get(key) : this.plan.nodes[0]);
     return targets.has(key);
   }
@@ -84,7 +90,8 @@ export class Scene {
 
   private findMatches(): void {
     const wanted = this.state.search.trim().toLowerCase();
-    const textOf = (node: PlanNode) => [titleOf(node), node.link, node.group, node.condition, node.filter, ...node.details.values()].join('\n');
+    const textOf = (node: PlanNode) =>
+      [titleOf(node), node.link, node.group, node.condition, node.filter, ...node.details.values()].join('\n');
     this.matches = new Set(wanted ? this.plan.nodes.filter((node) => textOf(node).toLowerCase().includes(wanted)) : []);
   }
 }

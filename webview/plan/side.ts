@@ -16,7 +16,9 @@ export function side(scene: Scene): HTMLElement {
   const details = element('section', { class: 'details', 'aria-label': 'Details' });
   function update(): void {
     const node = scene.selected;
-    items.forEach((item, index) => item.setAttribute('aria-current', String(node !== undefined && findings[index]!.node === node.id)));
+    items.forEach((item, index) =>
+      item.setAttribute('aria-current', String(node !== undefined && findings[index]!.node === node.id)),
+    );
     fill(details, node ? nodeDetails(node, scene) : []);
   }
   scene.onChange((change) => {
@@ -25,10 +27,25 @@ export function side(scene: Scene): HTMLElement {
     items.find((item) => item.ariaCurrent === 'true')?.scrollIntoView({ block: 'nearest' });
   });
   update();
-  const none = element('p', { class: 'clear' }, icon('pass'), scene.plan.measured ? 'No findings.' : 'No findings in the estimates. A profile may show more.');
+  const none = element(
+    'p',
+    { class: 'clear' },
+    icon('pass'),
+    scene.plan.measured ? 'No findings.' : 'No findings in the estimates. A profile may show more.',
+  );
   const heading = element('h2', {}, 'Findings', items.length > 0 && element('span', { class: 'tally' }, String(items.length)));
-  const list = element('section', { class: 'findings', 'aria-label': 'Findings' }, heading, ...(items.length > 0 ? items : [none]));
-  return element('aside', {}, list, element('div', { class: 'facts', tabindex: 0, role: 'group', 'aria-label': 'Figures' }, details, planDetails(scene.plan)));
+  const list = element(
+    'section',
+    { class: 'findings', 'aria-label': 'Findings' },
+    heading,
+    ...(items.length > 0 ? items : [none]),
+  );
+  return element(
+    'aside',
+    {},
+    list,
+    element('div', { class: 'facts', tabindex: 0, role: 'group', 'aria-label': 'Figures' }, details, planDetails(scene.plan)),
+  );
 }
 
 function drawFinding(finding: Finding, scene: Scene): HTMLElement {
@@ -59,7 +76,13 @@ function nodeDetails(node: PlanNode, scene: Scene): Content[] {
   const was = (text: string, earlier: string) => (text && earlier ? `${text}, before ${earlier}` : text);
   const ofAll = (part?: { read: number; total?: number }) => part && `${part.read}${part.total ? ` of ${part.total}` : ''}`;
   const measured: Facts = [
-    ['Own time', was(shown(node.ownMs, (ms) => `${duration(ms)} (${percent(node.share)})`), shown(before?.ownMs, duration))],
+    [
+      'Own time',
+      was(
+        shown(node.ownMs, (ms) => `${duration(ms)} (${percent(node.share)})`),
+        shown(before?.ownMs, duration),
+      ),
+    ],
     ['With inputs', shown(node.totalMs, duration)],
     ['Rows', was(shown(node.rows, count), shown(before?.rows, count))],
     ['Rows read', node.rowsRead === node.rows ? '' : shown(node.rowsRead, count)],
@@ -80,7 +103,12 @@ function nodeDetails(node: PlanNode, scene: Scene): Content[] {
     ['Filter', values.has(node.filter!) ? '' : node.filter],
   ];
   return [
-    element('div', { class: 'line' }, element('h2', { class: 'operator spacer' }, node.operator), element('span', { class: 'muted' }, `#${node.id}`)),
+    element(
+      'div',
+      { class: 'line' },
+      element('h2', { class: 'operator spacer' }, node.operator),
+      element('span', { class: 'muted' }, `#${node.id}`),
+    ),
     element('p', { class: 'muted' }, [subjectOf(node), node.link, node.group].filter(Boolean).join(' · ')),
     ...factList('Measured', measured),
     ...factList('Estimated', planned),
@@ -94,7 +122,9 @@ function planDetails({ details, statement }: Plan): HTMLElement {
 }
 
 function factList(title: string, facts: Facts, style = ''): HTMLElement[] {
-  const terms = [...facts].flatMap(([name, value]) => (value ? [element('dt', {}, name), element('dd', {}, clip(value, LONGEST_VALUE))] : []));
+  const terms = [...facts].flatMap(([name, value]) =>
+    value ? [element('dt', {}, name), element('dd', {}, clip(value, LONGEST_VALUE))] : [],
+  );
   const list = element('dl', { class: style });
   fill(list, terms);
   return terms.length > 0 ? [element('h3', {}, title), list] : [];

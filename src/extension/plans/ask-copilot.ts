@@ -16,7 +16,10 @@ export async function askCopilot({ text, statement, findings }: PlanDocument, no
     plan.statement && fenced(clip(plan.statement, 4000)),
     fenced(digest(plan, findings) + (node ? `\n# Selected: [${node.id}] ${escapeText(clip(titleOf(node), 200))}` : '')),
   ];
-  await vscode.commands.executeCommand('workbench.action.chat.open', { query: query.filter(Boolean).join('\n'), isPartialQuery: true });
+  await vscode.commands.executeCommand('workbench.action.chat.open', {
+    query: query.filter(Boolean).join('\n'),
+    isPartialQuery: true,
+  });
 }
 
 /** Chat reads `#name` and `@name` as references wherever they follow a space, even within a fence. */

@@ -10,7 +10,9 @@ export function registerPlans(sluice: Sluice): void {
   sluice.command('sluice.explainQuery', () => planOfStatement(sluice, false));
   sluice.command('sluice.profileQuery', () => planOfStatement(sluice, true));
   sluice.command('sluice.openPlan', async (uri: unknown) => (await import('./files')).openPlan(sluice, asUri(uri)));
-  sluice.command('sluice.comparePlans', async (uri: unknown, others: unknown) => (await import('./files')).comparePlans(sluice, asUri(uri), others));
+  sluice.command('sluice.comparePlans', async (uri: unknown, others: unknown) =>
+    (await import('./files')).comparePlans(sluice, asUri(uri), others),
+  );
   sluice.own(
     vscode.window.registerWebviewPanelSerializer('sluice.plan', {
       async deserializeWebviewPanel(view, state: { panel?: string } | undefined) {

@@ -17,7 +17,12 @@ export interface PlanQuery extends Partial<Omit<QueryRequest, 'max_rows'>> {
 }
 
 /** A saved file keeps its findings, because they drew on the server's catalog. */
-const savedSchema = z.object({ sluice_plan: z.literal(1), text: z.string(), statement: z.string().optional(), findings: z.array(findingSchema) });
+const savedSchema = z.object({
+  sluice_plan: z.literal(1),
+  text: z.string(),
+  statement: z.string().optional(),
+  findings: z.array(findingSchema),
+});
 
 export async function documentFromText(text: string, title: string, statement?: string): Promise<PlanDocument> {
   const plan = await readPlan(text, statement);
@@ -26,12 +31,20 @@ export async function documentFromText(text: string, title: string, statement?: 
 }
 
 export async function documentFromFile(uri: vscode.Uri): Promise<PlanDocument> {
-  const edited = vscode.workspace.textDocuments.find((document) => document.isDirty && document.uri.toString() === uri.toString());
-  const text = uri.scheme === 'file' && !edited ? await readPlanFile(uri.fsPath) : (await vscode.workspace.openTextDocument(uri)).getText();
+  const edited = vscode.workspace.textDocuments.find(
+    (document) => document.isDirty && document.uri.toString() === uri.toString(),
+  );
+  const text =
+    uri.scheme === 'file' && !edited ? await readPlanFile(uri.fsPath) : (await vscode.workspace.openTextDocument(uri)).getText();
   return documentFromText(text, basename(uri.path));
 }
 
-export async function documentFromServer(sluice: Sluice, query: PlanQuery, profile: boolean, signal: AbortSignal): Promise<PlanDocument> {
+export async function documentFromServer(
+  sluice: Sluice,
+  query: PlanQuery,
+  profile: boolean,
+  signal: AbortSignal,
+): Promise<PlanDocument> {
   const { connection, timeout_ms, ...args } = query;
   // The person has a Cancel button, so a profile may take as long as the connection allows.
   const limit = timeout_ms ?? sluice.runtime.connection(connection, sluice.person()).settings.limits.maxTimeoutMs;
@@ -44,7 +57,8 @@ export async function documentFromServer(sluice: Sluice, query: PlanQuery, profi
   return { title: titleFor(query), text: (data.profile ?? data.plan_text)!, statement: query.sql, findings: data.findings };
 }
 
-export const titleFor = ({ sql, query_id }: PlanQuery) => clip((sql ?? query_id ?? '').slice(0, 1000).replace(/\s+/g, ' ').trim(), 200);
+export const titleFor = ({ sql, query_id }: PlanQuery) =>
+  clip((sql ?? query_id ?? '').slice(0, 1000).replace(/\s+/g, ' ').trim(), 200);
 
 export async function saveDocument({ text, statement, findings }: PlanDocument): Promise<void> {
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri;

@@ -9,18 +9,25 @@ import { PlanPanel } from './panel';
 type Choice = vscode.QuickPickItem & { panel?: PlanPanel; uri?: vscode.Uri };
 
 export async function openPlan(sluice: Sluice, uri?: vscode.Uri): Promise<void> {
-  const plan = await (uri ? documentFromFile(uri) : activeText() ?? chosenFile('Open Plan'));
+  const plan = await (uri ? documentFromFile(uri) : (activeText() ?? chosenFile('Open Plan')));
   if (plan) await PlanPanel.create(sluice).show({ plan });
 }
 
 /** From the Explorer, the second argument is every selected file. */
 export async function comparePlans(sluice: Sluice, uri?: vscode.Uri, others?: unknown): Promise<void> {
-  const [first = uri, second] = Array.isArray(others) ? (others as vscode.Uri[]) : others instanceof vscode.Uri ? [uri, others] : [];
+  const [first = uri, second] = Array.isArray(others)
+    ? (others as vscode.Uri[])
+    : others instanceof vscode.Uri
+      ? [uri, others]
+      : [];
   const panel = first ? undefined : [...PlanPanel.open].find(({ view, contents }) => view.active && contents.plan);
-  const one = panel?.contents.plan ?? (await (first ? documentFromFile(first) : (activeText() ?? chosenFile('Compare Plans: the earlier one'))));
+  const one =
+    panel?.contents.plan ??
+    (await (first ? documentFromFile(first) : (activeText() ?? chosenFile('Compare Plans: the earlier one'))));
   if (!one) return;
   const choice: Omit<Choice, 'label'> | undefined = second ? { uri: second } : await choose(one, panel);
-  const other = choice && (choice.panel?.contents.plan ?? (await (choice.uri ? documentFromFile(choice.uri) : chosenFile('Compare Plans'))));
+  const other =
+    choice && (choice.panel?.contents.plan ?? (await (choice.uri ? documentFromFile(choice.uri) : chosenFile('Compare Plans'))));
   if (!other) return;
   // Of two panels, the one that was opened first is the "before".
   const order = [...PlanPanel.open];
@@ -31,7 +38,8 @@ export async function comparePlans(sluice: Sluice, uri?: vscode.Uri, others?: un
 /** The active editor's selection, or all of it. A file of SQL is a query and not a plan, unless a part is selected. */
 function activeText(): Promise<PlanDocument> | undefined {
   const { document, selection } = vscode.window.activeTextEditor ?? {};
-  if (!document || !selection || (selection.isEmpty && (document.fileName.endsWith('.sql') || document.getText().trim() === ''))) return undefined;
+  if (!document || !selection || (selection.isEmpty && (document.fileName.endsWith('.sql') || document.getText().trim() === '')))
+    return undefined;
   return documentFromText(document.getText(selection.isEmpty ? undefined : selection), basename(document.uri.path));
 }
 
@@ -43,7 +51,9 @@ async function chosenFile(title: string): Promise<PlanDocument | undefined> {
 async function choose(one: PlanDocument, own: PlanPanel | undefined): Promise<Choice | undefined> {
   const panels = [...PlanPanel.open].reverse().flatMap((panel) => {
     const { plan } = panel.contents;
-    return plan && panel !== own ? { label: `$(type-hierarchy) ${plainText(plan.title)}`, description: `${plan.findings.length} finding(s)`, panel } : [];
+    return plan && panel !== own
+      ? { label: `$(type-hierarchy) ${plainText(plan.title)}`, description: `${plan.findings.length} finding(s)`, panel }
+      : [];
   });
   const files = vscode.window.tabGroups.all
     .flatMap((group) => group.tabs)
@@ -53,5 +63,7 @@ async function choose(one: PlanDocument, own: PlanPanel | undefined): Promise<Ch
     });
   const browse = { label: '$(folder-opened) Choose a File…' };
   const choices: Choice[] = [...panels, ...files, browse];
-  return choices.length === 1 ? browse : vscode.window.showQuickPick(choices, { placeHolder: plainText(`Compare ${one.title} with`) });
+  return choices.length === 1
+    ? browse
+    : vscode.window.showQuickPick(choices, { placeHolder: plainText(`Compare ${one.title} with`) });
 }

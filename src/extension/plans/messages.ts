@@ -18,7 +18,9 @@ export interface Showing {
   canRun: boolean;
 }
 
-export type ToPage = { panel: string } & (Showing | { type: 'running'; label: string; statement: string } | { type: 'failed'; message: string; canRun: boolean });
+export type ToPage = { panel: string } & (
+  Showing | { type: 'running'; label: string; statement: string } | { type: 'failed'; message: string; canRun: boolean }
+);
 
 export type FromPage =
   | { type: 'ready' | 'cancel' | 'save' | 'compare' | 'swap' | 'profile' }

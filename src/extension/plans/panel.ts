@@ -64,7 +64,8 @@ export class PlanPanel {
     this.view.title = plainText(`${contents.baseline ? 'Compare' : 'Plan'}: ${clip(contents.plan.title, 28)}`);
     this.update();
     const written = JSON.stringify(this.contents);
-    const keep = () => mkdir(dirname(this.file), { recursive: true }).then(() => writeFileAtomic(this.file, written, { mode: 0o600 }));
+    const keep = () =>
+      mkdir(dirname(this.file), { recursive: true }).then(() => writeFileAtomic(this.file, written, { mode: 0o600 }));
     await (this.writing = this.writing.then(keep).catch(report));
   }
 

@@ -6,6 +6,7 @@ import { markBroadcasts, readPlanInfo, roleOf } from './plan-info';
 
 const NODE = /^([\s|-]*)(\d+):([A-Za-z].*)$/;
 const TRAILER = /^\s*(={5,} |Tuples:|Statistics\s*$|MaterializedView|Hint log:)/;
+const NARROWEST_TERMINAL = 60;
 
 interface Fragment {
   name?: string;
@@ -21,8 +22,8 @@ export function readDorisExplain(lines: Line[]): Draft {
   const exchanges = new Map<number, PlanNode>();
   let lastInColumn: { column: number; node: PlanNode }[] = [];
   const body = end < 0 ? lines : lines.slice(0, end);
-  const lastNode = body.findLast(({ text }) => NODE.test(text));
-  for (const line of body) {
+  const lastNode = body.findLastIndex(({ text }) => NODE.test(text));
+  for (const [position, line] of body.entries()) {
     const [, number] = /^\s*PLAN FRAGMENT (\d+)/.exec(line.text) ?? [];
     if (number || fragments.length === 0) {
       fragments.push({ name: number && `Fragment ${number}`, header: [] });
@@ -33,15 +34,9 @@ export function readDorisExplain(lines: Line[]): Draft {
     const [, lead, id, label] = NODE.exec(line.text) ?? [];
     const text = line.text.replace(/^[\s|]+/, '').trimEnd();
     if (lead === undefined || !label) {
-      const stray = /^[^\s|]/.test(line.text);
-      if (
-        stray &&
-        line.number < (lastNode?.number ?? 0) &&
-        indentOf(lastNode!.text) > 0 &&
-        lastInColumn.length === 0 &&
-        !/[:[\]]/.test(text)
-      )
-        throw unreadable(line, 'is no part of a fragment');
+      // Within a fragment everything is indented. A line that is not continues a wrapped one, which would have been long.
+      const stray = /^[^\s|]/.test(line.text) && (body[position - 1]?.text.length ?? 0) < NARROWEST_TERMINAL;
+      if (stray && position < lastNode && indentOf(body[lastNode]!.text) > 0) throw unreadable(line, 'is no part of a fragment');
       if (text && lastInColumn.length > 0) readPlanInfo(lastInColumn.at(-1)!.node, text);
       else if (text) fragment.header.push(text);
       continue;

@@ -126,10 +126,9 @@ function connect(operators: readonly Operator[], draft: Draft): void {
       if (!graft(receiver.node, sink.node)) addDetail(receiver.node, 'Reads', `${sink.node.operator} of ${sink.node.group}`);
     }
   }
-  for (const [key, receiver] of receivers) {
+  for (const receiver of receivers.values()) {
     const waits = /EXCHANGE|JOIN|^SORT|^AGGREGATION$/.test(receiver.node.operator) && !/NODE|Node/.test(receiver.node.operator);
-    if (waits && !fed.has(receiver))
-      draft.partial ??= `What feeds ${receiver.node.operator} (id ${key.split(' ')[1]}) is missing.`;
+    if (waits && !fed.has(receiver)) draft.partial ??= `What feeds ${receiver.node.operator} is missing.`;
   }
   draft.roots = operators.map(({ node }) => node).filter((node) => !node.parent);
   markBroadcasts(flatten(draft.roots));

@@ -16,7 +16,8 @@ export function readDorisShape(source: Line[]): Draft {
   const last = lines.findLastIndex(({ text }) => /^[\s|+]*--+[A-Za-z]/.test(text));
   for (const [position, line] of lines.entries()) {
     const [, lead, operator, tag, rest = ''] = OPERATOR.exec(line.text) ?? [];
-    if (operator && (position === 0 || lead!.endsWith('-'))) outline.add(readOperator(operator, tag, rest.trim()), lead!.length).row = line.row;
+    if (operator && (position === 0 || lead!.endsWith('-')))
+      outline.add(readOperator(operator, tag, rest.trim()), lead!.length).row = line.row;
     else if (position < last && line.text.trim()) throw unreadable(line, 'is not an operator');
     else if (line.text.trim()) addDetail(draft, 'Notes', line.text.trim());
   }

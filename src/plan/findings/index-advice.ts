@@ -63,7 +63,9 @@ export function fixForWrapped({ column, wrapper = '', value, kind }: Comparison,
   const facts = subject.factsOf(relation);
   const name = quote(column, engine);
   const calls = [...wrapper.matchAll(/(\w+)\(/g)].map(([, call]) => call!);
-  const dated = /date|time|year|month|extract/i.test(`${wrapper.replaceAll(column, '')} ${typeOf(column, facts) ?? ''}`);
+  const dated = /date|time|year|month|extract/i.test(
+    [...calls, ...(wrapper.match(/::\w+/g) ?? []), typeOf(column, facts)].join(),
+  );
   const indexable =
     !dated && kind !== 'contains' && calls.every((call) => IMMUTABLE.test(call)) && /^(postgres|cloudberry|mysql)$/.test(engine);
   if (indexable) {
