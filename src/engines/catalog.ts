@@ -102,6 +102,8 @@ export interface SchemaVersion {
 export interface AccountReview {
   /** Rights beyond reading, in words. Empty when the account is fit for an agent. */
   excess: string[];
+  /** The account may not read its own rights, so an empty `excess` proves nothing. */
+  unreviewed?: boolean;
   /** Statements that create a read-only account. */
   readOnlyAccount: string[];
 }

@@ -1,5 +1,3 @@
-import { ENGINE_NOT_SUPPORTED } from '../errors/reasons/connections';
-import { SluiceError } from '../errors/sluice-error';
 import type { Endpoint } from './endpoint';
 import type { Session } from './session';
 
@@ -15,7 +13,7 @@ export async function openSession(endpoint: Endpoint, home: string): Promise<Ses
       return (await import('./doris/connect')).connectDoris(endpoint);
     case 'sample':
       return (await import('./sample/connect')).connectSample(endpoint, home);
-    default:
-      throw new SluiceError(ENGINE_NOT_SUPPORTED, `Sluice has no rules for ${endpoint.scheme} servers.`);
+    case 'redis':
+      return (await import('./redis/connect')).connectRedis(endpoint);
   }
 }

@@ -16,6 +16,8 @@ export interface Server {
   readonly product: string;
   /** `X.Y.Z`, or nothing when the server's text cannot be read. */
   readonly version: string | undefined;
+  /** The version of the PostgreSQL underneath Cloudberry or Greenplum. */
+  readonly baseVersion?: string;
   readonly deploymentMode: string;
   readonly user: string;
   readonly database: string | undefined;

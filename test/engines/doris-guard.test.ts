@@ -24,7 +24,7 @@ function accepted(text, options = { unbound: true }) {
 
 test('sluice check gives every case its verdict', async () => {
   const cwd = scratchFolder();
-  for (const engine of ['doris']) {
+  for (const engine of ['doris', 'redis']) {
     const cases = casesFor('guard.jsonl', engine);
     for (const { id, input } of cases) writeFileSync(join(cwd, id), input);
     const { stdout, code } = await sluice(['check', '--engine', engine, ...cases.map(({ id }) => id)], { cwd });
@@ -88,7 +88,8 @@ const REFUSED = [
 
 const ALLOWED = [
   'SELECT 1--1',
-  "SELECT 'it\\'s', \"a;b\", '--', '/*', `a;b` FROM t; -- done",
+  "SELECT 'it\\'s' FROM t; -- done",
+  "SELECT \"a;b\", '--', '/*', `a;b` FROM t",
   'SELECT /*+ SET_VAR(batch_size = 1024, experimental_enable_pipeline_engine = true) leading(a {b c}) */ 1',
   'SELECT extract(year FROM now()), trim(BOTH FROM lower(a)), a IS DISTINCT FROM f(b) FROM t JOIN u ON a IN (f(1), g(2))',
   'SELECT * FROM t LATERAL VIEW explode(a) x AS b, numbers("number" = "3") ORDER BY a, f(b)',

@@ -1,10 +1,10 @@
 import { OBJECT_NOT_FOUND, PERMISSION_DENIED } from '../../errors/reasons/calls';
-import { CONNECTION_UNREACHABLE } from '../../errors/reasons/connections';
 import { hasReason } from '../../errors/sluice-error';
 import { dorisDialect, strictestDialect } from '../../sql/doris/dialect';
 import { quoteName } from '../../sql/mysql/dialect';
 import { INTERNAL_CATALOG } from '../catalog';
 import type { Endpoint } from '../endpoint';
+import { onFirstHost } from '../hosts';
 import { mysqlCatalog } from '../mysql/catalog';
 import { connectMysql } from '../mysql/connect';
 import { normaliseVersion, type Server, type Session } from '../session';
@@ -12,7 +12,6 @@ import { unreachable } from '../unreachable';
 import type { Channel } from '../wire/channel';
 import { prepareCancelling } from './cancel';
 import { dorisCatalog } from './catalog';
-import { frontendsOf } from './hosts';
 import { DorisHttp } from './http';
 import { askFields } from './link';
 import { optional } from './records';
@@ -22,25 +21,8 @@ import { deploymentModeOf, dorisVersion, isDoris } from './version';
 
 const NO_BACKSLASH_ESCAPES_BIT = 2 ** 20;
 
-/** For each list of FEs, the one that answered last, so that a dead one is not waited for again and again. */
-const lastAnswered = new Map<string, number>();
-
-/** Tries the FEs in turn. A wrong password is not tried again, because it would count towards locking the account. */
-export async function connectDoris(endpoint: Endpoint): Promise<Session> {
-  const frontends = frontendsOf(endpoint);
-  const key = JSON.stringify(frontends);
-  const first = lastAnswered.get(key) ?? 0;
-  for (let attempt = 0; ; attempt++) {
-    const index = (first + attempt) % frontends.length;
-    try {
-      const session = await connectMysql({ ...endpoint, ...frontends[index] }, endpoint);
-      lastAnswered.set(key, index);
-      return session;
-    } catch (error) {
-      const final = hasReason(error, CONNECTION_UNREACHABLE) && ['password', 'database'].includes(String(error.details.cause));
-      if (final || attempt === frontends.length - 1) throw error;
-    }
-  }
+export function connectDoris(cluster: Endpoint): Promise<Session> {
+  return onFirstHost(cluster, (frontend) => connectMysql(frontend, cluster));
 }
 
 /** A session on Doris, or on a server that has not shown what it is. `cluster` is the endpoint as the URL gives it. */

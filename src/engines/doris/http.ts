@@ -4,7 +4,7 @@ import { HTTP_INVALID_RESPONSE } from '../../errors/reasons/doris';
 import { hasReason, messageOf, SluiceError } from '../../errors/sluice-error';
 import { addressOf, type Endpoint } from '../endpoint';
 import { tlsOptions } from '../tls';
-import { addressesIn, frontendsOf, portOf, type Address } from './hosts';
+import { addressesIn, hostsOf, portOf, type Address } from '../hosts';
 
 const MAX_BYTES = 16 * 1024 * 1024;
 const DEFAULT_TIMEOUT_MS = 15_000;
@@ -31,7 +31,7 @@ export class DorisHttp {
     this.#secure = options.httptls ? options.httptls === 'true' : !['disable', 'allow', 'prefer'].includes(tls.mode);
     const port = portOf(options.httpport ?? options.fehttpport ?? (this.#secure ? 8050 : 8030));
     const named = addressesIn(options.httphosts ?? options.fehttphosts ?? options.fehttphost, port);
-    this.frontends = named.length > 0 ? named : frontendsOf(endpoint).map(({ host }) => ({ host, port }));
+    this.frontends = named.length > 0 ? named : hostsOf(endpoint).map(({ host }) => ({ host, port }));
     this.backends = addressesIn(options.behosts, options.behttpport ?? options.bewebserverport ?? 8040);
   }
 

@@ -1,6 +1,7 @@
 import type { Dialect } from '../../sql/statement';
 import { normaliseVersion, type Server } from '../session';
 import { postgresCatalog } from './catalog';
+import { asCloudberry } from './cloudberry';
 
 export interface Identity {
   banner: string;
@@ -33,5 +34,6 @@ export function describeServer(identity: Identity, dialect: Dialect): Server {
   const version = normaliseVersion(identity.version);
   const catalog = postgresCatalog(parseInt(identity.version));
   const deploymentMode = standby ? 'replica' : 'primary';
-  return { engine: 'postgres', product: 'PostgreSQL', version, deploymentMode, user, database, dialect, catalog };
+  const server: Server = { engine: 'postgres', product: 'PostgreSQL', version, deploymentMode, user, database, dialect, catalog };
+  return asCloudberry(server, identity.banner);
 }

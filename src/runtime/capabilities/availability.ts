@@ -1,7 +1,8 @@
 import satisfies from 'semver/functions/satisfies';
 import type { EngineName, Server } from '../../engines/session';
+import { PERMISSION_DENIED } from '../../errors/reasons/calls';
 import { ENGINE_NOT_SUPPORTED } from '../../errors/reasons/connections';
-import { messageOf, SluiceError } from '../../errors/sluice-error';
+import { hasReason, messageOf, SluiceError } from '../../errors/sluice-error';
 import { sql } from '../../sql/template';
 import type { Database } from '../database';
 import { MINIMUM_VERSIONS } from './certification';
@@ -38,7 +39,10 @@ const TELLING_ORDER: readonly Availability['status'][] = ['misconfigured', 'degr
 const SERVER_ANSWERS: Probe = {
   id: 'query_execution_readable',
   async run(database) {
-    if (database.server.engine !== 'redis') await database.reader({}, probeTimeout(database)).select(sql`SELECT 1`);
+    const reader = database.reader({}, probeTimeout(database));
+    if (database.server.engine !== 'redis') return void (await reader.select(sql`SELECT 1`));
+    // An ACL of reads alone lacks PING, and its refusal is an answer too.
+    await reader.select(sql`PING`).catch((error) => hasReason(error, PERMISSION_DENIED) || Promise.reject(error));
   },
 };
 

@@ -5,6 +5,7 @@ export const CERTIFIED_VERSIONS: Readonly<Partial<Record<EngineName, readonly st
   postgres: ['18'],
   mysql: ['9.6'],
   mariadb: ['10.11'],
+  redis: ['8.8'],
 };
 
 /** Below these, Sluice's own statements do not parse or its safeguards do not exist. */
@@ -13,6 +14,7 @@ export const MINIMUM_VERSIONS: Readonly<Partial<Record<EngineName, string>>> = {
   mysql: '5.7.8',
   mariadb: '10.2.5',
   doris: '2.0.0',
+  redis: '6.0.0',
 };
 
 export function isCertified({ engine, version }: Server): boolean {

@@ -18,7 +18,7 @@ export const listDatabases = defineChild({
   variants: [
     {
       name: 'database_metadata',
-      engines: SQL_ENGINES,
+      engines: [...SQL_ENGINES, 'redis'],
       probes: [DATABASES_READABLE],
       async run(args, context) {
         const { database } = context;

@@ -7,6 +7,7 @@ function metadataProbe(id: string, postgresTable: string, standardView: string) 
   return statementProbe(
     id,
     ({ engine }) => {
+      if (engine === 'redis') return sql`EXISTS sluice`;
       // On Doris the SHOW statements are enough, and information_schema only adds to them.
       if (engine === 'doris') return sql`SHOW DATABASES`;
       const source = POSTGRES_FAMILY.includes(engine) ? ['pg_catalog', postgresTable] : ['information_schema', standardView];

@@ -37,11 +37,12 @@ export const getRuntimeCapabilities = defineChild({
   variants: [
     {
       name: 'capability_snapshot',
-      engines: SQL_ENGINES,
+      engines: [...SQL_ENGINES, 'redis'],
       async run({ detail = 'summary' }, { database, warnings }) {
         const { server, connection } = database;
-        const { excess, readOnlyAccount } = await server.catalog.reviewAccount(database.reader());
+        const { excess, readOnlyAccount, unreviewed } = await server.catalog.reviewAccount(database.reader());
         if (excess.length > 0) warnings.push(`The account is more privileged than an agent needs: it ${excess.join('; it ')}.`);
+        if (unreviewed) warnings.push('The account may not read its own rules, so whether it can write is not known.');
         const observations = connection.snapshot.observations();
         const byStatus = groupBy(observations, ([, observation]) => observation.status);
         const nodes = server.engine === 'doris' ? await nodeVersions(database.reader()) : undefined;
