@@ -34,6 +34,8 @@ export interface Step {
   readonly optional?: boolean;
   /** Where the server can, it refuses to start a statement that it expects to read more rows than this. */
   readonly scanLimit?: number;
+  /** On MySQL, which runs on past an error: unless an earlier step made this variable true, fail and quote `otherwise`. */
+  readonly onlyIf?: { readonly variable: `@${string}`; readonly otherwise: string };
 }
 
 /** One connection to a server, used by one call at a time. */

@@ -10,6 +10,7 @@ import { connectionsPath, sluiceHome } from '../runtime/home';
 import { localIdentity } from '../runtime/local-identity';
 import { Runtime } from '../runtime/runtime';
 import type { Answer, Result } from '../tools/answer';
+import { approveCost } from './agent/approval';
 import { plainText } from './plain-text';
 
 /** Copilot writes a longer answer to a file, and gives the model only its path. */
@@ -93,7 +94,15 @@ export class Sluice {
   }
 
   agent(surface: string, signal?: AbortSignal): Caller {
-    return { ...this.person(signal), surface, actor: 'agent', output: 'text', pageChars: PAGE_CHARS, admit: requireTrust };
+    return {
+      ...this.person(signal),
+      surface,
+      actor: 'agent',
+      output: 'text',
+      pageChars: PAGE_CHARS,
+      admit: requireTrust,
+      approveCost,
+    };
   }
 
   /** Calls a tool by name. The catalog of tools is loaded at the first call. */

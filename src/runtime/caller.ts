@@ -1,3 +1,5 @@
+import type { CostQuestion, WriteQuestion } from './questions';
+
 /** Who makes a call, and how the answer will be shown. */
 export interface Caller {
   /** Where the call came in, for the audit log: `editor`, `chat`, `stdio`, `cli` and so on. */
@@ -13,4 +15,8 @@ export interface Caller {
   readonly pageChars?: number;
   /** Lets a surface refuse a call after it has been audited, by throwing. */
   readonly admit?: () => void;
+  /** Puts a statement over `maxScanRows` to the person. Without it, the statement is refused. */
+  readonly approveCost?: (question: CostQuestion) => Promise<boolean>;
+  /** Puts a write to the person, by a way that no model can answer. Without it, nothing is written. */
+  readonly approveWrite?: (question: WriteQuestion) => Promise<boolean>;
 }

@@ -4,11 +4,14 @@ import type { Server, Step } from '../engines/session';
 import { WHOLE } from '../engines/wire/exchange';
 import { ARGUMENT_INVALID, EXECUTION_FAILED, OBJECT_NOT_FOUND } from '../errors/reasons/calls';
 import { SluiceError } from '../errors/sluice-error';
+import { namedDatabases } from '../sql/named-databases';
 import type { CheckedStatement, Parameters } from '../sql/statement';
 import type { Sql } from '../sql/template';
 import type { Caller } from './caller';
 import { unlessCancelled } from './cancellation';
+import { Confinement } from './confinement';
 import type { Connection } from './connection';
+import { CostGate } from './cost/cost-gate';
 import { bound, rowLimitsFor, timeoutFor } from './limits';
 import { Masking } from './masking/masking';
 import { StatementMask } from './masking/statement-mask';
@@ -26,12 +29,19 @@ export interface QueryRequest extends Scope {
 export class Database {
   /** Children pass through this every value that their own statements read from a table or a key. */
   readonly masking: Masking;
+  /** Present for an agent on a connection with a `databases` list. `server.catalog` heeds it; other listings must ask it. */
+  readonly confinement: Confinement | undefined;
+  readonly server: Server;
+  private readonly agreedCosts = new Set<string>();
 
   constructor(
     readonly connection: Connection,
-    readonly server: Server,
+    private readonly wholeServer: Server,
     readonly caller: Caller,
   ) {
+    const { databases } = connection.settings;
+    this.confinement = databases && caller.actor === 'agent' ? new Confinement(databases, wholeServer.currentCatalog) : undefined;
+    this.server = this.confinement?.confine(wholeServer) ?? wholeServer;
     this.masking = new Masking(this);
   }
 
@@ -93,12 +103,12 @@ export class Database {
 
   /** The scope's tables as they are now, searchable. */
   schemaIndex(scope: Scope): Promise<SchemaIndex> {
-    return unlessCancelled(this.connection.schemas.current(this.shared().reader(scope)), this.caller.signal);
+    return unlessCancelled(this.connection.schemas.current(this.shared().reader(this.callerScope(scope))), this.caller.signal);
   }
 
   /** For work that other callers will share, which this caller's cancelling must not end. */
   shared(): Database {
-    return new Database(this.connection, this.server, { ...this.caller, signal: undefined });
+    return new Database(this.connection, this.wholeServer, { ...this.caller, signal: undefined });
   }
 
   /** The steps are made for the very session that runs them, so a verdict always fits that server and its `sql_mode`. */
@@ -110,15 +120,21 @@ export class Database {
     });
   }
 
-  check({ sql, parameters, database }: QueryRequest, server = this.server, rowLimit?: number): CheckedStatement {
+  check(
+    { sql, parameters, catalog, database = this.server.database }: QueryRequest,
+    server = this.server,
+    rowLimit?: number,
+  ): CheckedStatement {
     const { allowFunctions, aiFunctions } = this.connection.settings;
-    return server.dialect.check(sql, {
+    const statement = server.dialect.check(sql, {
       parameters,
       rowLimit,
       allowFunctions,
       aiFunctions,
-      database: database ?? server.database,
+      database,
     });
+    this.confinement?.admit(namedDatabases(statement), { catalog });
+    return statement;
   }
 
   /** As `run`, with bare names looked up in the scope's schema first. */
@@ -135,25 +151,38 @@ export class Database {
     stepFor: (server: Server) => Step,
     { around, unseen }: { around?: [Sql, Sql]; unseen?: boolean } = {},
   ): Promise<[RowSet, ...RowSet[]]> {
-    const scope = this.admitScope(request);
+    const scope = this.callerScope(request);
     const { rules } = this.masking;
+    const gate = this.caller.actor === 'agent' ? new CostGate(this, scope, this.agreedCosts) : undefined;
     let mask: StatementMask | undefined;
+    let tripwire: Step[] = [];
+    let step!: Step;
     const stepsFor = (server: Server) => {
-      const step = stepFor(server);
+      step = stepFor(server);
+      if (gate) [step, tripwire] = gate.guard(step, server);
       mask = rules && new StatementMask(this, rules, scope, step.statement, server, unseen);
       const steps = around ? [ownStep(server, around[0]), step, ownStep(server, around[1])] : [step];
-      return mask ? [...mask.before, ...steps, ...mask.after] : steps;
+      return [...tripwire, ...(mask?.before ?? []), ...steps, ...(mask?.after ?? [])];
     };
+    const attempt = () => this.runInScope(scope, request.timeout_ms, stepsFor, around !== undefined);
     let results: RowSet[];
     try {
-      results = await this.runInScope(scope, request.timeout_ms, stepsFor, around !== undefined);
+      results = (await (gate ? gate.run(attempt) : attempt())).slice(tripwire.length);
     } catch (error) {
       throw await withNearestNames((await mask?.applyToError(error)) ?? error, this.reader(scope), request.sql);
     }
     const own = results.splice(mask?.before.length ?? 0, around ? 3 : 1);
     const [result] = own.splice(around ? 1 : 0, 1) as [RowSet];
     await mask?.apply(result, results);
+    if (step.statement.kind === 'show') this.confinement?.filterListing(result, scope);
     return [result, ...own];
+  }
+
+  /** Where a caller's bare names are looked up. Unlike our own statements, they may never fall to a database off the list. */
+  callerScope({ catalog, database, schema }: Scope): Scope {
+    const scope = this.admitScope({ catalog, database, schema });
+    if (scope.database === undefined) this.confinement?.admit([[this.wholeServer.database ?? '(none)']], scope);
+    return scope;
   }
 
   private admitScope(scope: Scope): Scope {
@@ -166,7 +195,11 @@ export class Database {
         hint: 'Leave catalog out.',
       });
     }
-    return scope;
+    if (scope.database !== undefined) this.confinement?.admit([[scope.database]], scope);
+    const replacesDefault =
+      this.server.database !== this.wholeServer.database &&
+      [undefined, this.server.currentCatalog ?? INTERNAL_CATALOG].includes(scope.catalog);
+    return replacesDefault ? { ...scope, database: scope.database ?? this.server.database } : scope;
   }
 }
 

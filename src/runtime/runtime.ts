@@ -8,7 +8,8 @@ import { Cursors } from './cursors';
 import { StoredAnswers } from './stored-answers';
 
 /** The settings that can change under open sessions. Any other change makes a new route, which shares nothing with the old. */
-const routeOf = ({ access, allowFunctions, limits, mask, ...route }: ConnectionSettings) => JSON.stringify(route);
+const routeOf = ({ access, allowFunctions, limits, mask, maxScanRows, databases, ...route }: ConnectionSettings) =>
+  JSON.stringify(route);
 
 /** A set of named connections and all the state that is kept about them. */
 export class Runtime {

@@ -27,7 +27,7 @@ export function createNumbers(server) {
 
 /** Runs for a minute or so on `numbers`, and can be found on the server by its mark. */
 export const slowQuery = (mark) =>
-  `SELECT sum(length(concat(a.n, b.n, c.n))) AS ${mark} FROM numbers a, numbers b, numbers c WHERE c.n <= 90 + 0 * a.n`;
+  `SELECT sum(length(reverse(repeat(concat(a.n, b.n), 3000)))) AS ${mark} FROM numbers a, numbers b`;
 
 /** How many statements that hold `mark` the server is running. */
 export async function running(server, mark) {

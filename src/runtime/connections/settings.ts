@@ -47,6 +47,15 @@ export const connectionSchema = z.strictObject({
     .describe(
       'What agents see as [masked], beside credentials, card and identity numbers, email and phone. false turns masking off.',
     ),
+  maxScanRows: limit(
+    100_000_000,
+    Number.MAX_SAFE_INTEGER,
+    "An agent's statement that is estimated to read more rows does not run unasked.",
+  ),
+  databases: z
+    .array(z.string().trim().min(1))
+    .optional()
+    .describe('The only databases that agents may use. On Doris, also catalog.database.'),
   aiFunctions: z
     .preprocess(
       (value) => (value === true ? {} : value === false ? undefined : value),

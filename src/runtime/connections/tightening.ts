@@ -11,6 +11,8 @@ const either = (a: string[], b: string[]) => [...b, ...a.filter((name) => !b.inc
 const STRICTER: Stricter = {
   access: (a, b) => (ACCESS_LEVELS.indexOf(a) < ACCESS_LEVELS.indexOf(b) ? a : b),
   allowFunctions: common,
+  maxScanRows: Math.min,
+  databases: (a, b) => (a && b ? common(a, b) : (a ?? b)),
   aiFunctions: (a, b) => a && b && { maxCalls: Math.min(a.maxCalls, b.maxCalls) },
   mask: (a, b) =>
     a && b

@@ -33,6 +33,15 @@ export function resolveTable(doris, session, written) {
 
 /** `SELECT columns FROM table [WHERE a = 'x' AND ...] [ORDER BY ...] [LIMIT n]`, which is all that it can evaluate. */
 export function addSelect(doris) {
+  doris.on(/^EXPLAIN SELECT .+? FROM ([\w.]+)(?: |$)/is, ([, from], session) => {
+    const { key, rows } = resolveTable(doris, session, from);
+    const scan = [
+      '0:VOlapScanNode',
+      `   TABLE: ${key.replace('internal.', '')}`,
+      `   cardinality=${rows.length}, avgRowSize=0.0`,
+    ];
+    return { columns: ['Explain String'], rows: ['PLAN FRAGMENT 0', ...scan.map((line) => `  ${line}`)].map((line) => [line]) };
+  });
   const shape = /^SELECT (.+?) FROM (\w+ ?\(.*?\)|\S+)(?: WHERE (.+?))?(?: ORDER BY [\w, ]+?)?(?: LIMIT (\d+))?$/is;
   doris.on(shape, ([statement, list, from, where = '', limit], session) => {
     const { columns, rows } = resolveTable(doris, session, from);

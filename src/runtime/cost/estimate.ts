@@ -1,0 +1,109 @@
+import type { Scope, TableDetail } from '../../engines/catalog';
+import { toRecords } from '../../engines/rows';
+import { POSTGRES_FAMILY, type Server } from '../../engines/session';
+import { WHOLE } from '../../engines/wire/exchange';
+import type { Plan, PlanNode } from '../../plan/model';
+import { readPlan } from '../../plan/read';
+import { wordsOf } from '../../sql/estimate';
+import { explained } from '../../sql/explain';
+import type { CheckedStatement } from '../../sql/statement';
+import { sql } from '../../sql/template';
+import type { Database } from '../database';
+import { NAMED_RELATION, namesAsRows } from '../masking/postgres-definitions';
+import { describeTable } from '../schema/find-table';
+import { rowsRead, type Reading } from './rows-read';
+import { rowsOfRelation } from './tripwire';
+
+export interface Estimate extends Reading {
+  plan: Plan;
+}
+
+/** PostgreSQL charges at least this for each row that a scan reads, among at most this many workers. */
+const [COST_A_ROW, MOST_WORKERS] = [0.01, 8];
+const AGGREGATES =
+  /^(count|sum|avg|min|max|std\w*|var_\w+|variance|bit_(and|or|xor)|group_concat|json_\w+agg|group|over|sql_calc_found_rows)$/;
+
+export function explainPrefix({ engine, version = '' }: Server) {
+  if (POSTGRES_FAMILY.includes(engine)) return 'EXPLAIN (VERBOSE)';
+  return engine === 'doris'
+    ? 'EXPLAIN'
+    : engine === 'mysql' && parseInt(version) >= 8
+      ? 'EXPLAIN FORMAT=TREE'
+      : 'EXPLAIN FORMAT=JSON';
+}
+
+/** What the server's plan for a query would read. It is exact only where it passes `limit`. */
+export async function estimate(
+  database: Database,
+  scope: Scope,
+  query: CheckedStatement,
+  wanted: number,
+  limit: number,
+): Promise<Estimate> {
+  const { server } = database;
+  const explain = async (prefix: `EXPLAIN${string}`) =>
+    (await database.runInScope(scope, undefined, () => [{ statement: explained(query, prefix), limits: WHOLE }]))[0]!;
+  const plan = await readPlan((await explain(explainPrefix(server))).rows.map(([text]) => text).join('\n'), query.text);
+  const given = plan.format.startsWith('json') ? Math.min(...rowsWanted(query, server, wanted)) : wanted;
+  // MySQL's tree gives no figure for a bare count(*), which reads a whole index.
+  const counts = plan.nodes.filter(({ operator }) => operator.startsWith('Count rows'));
+  const tables =
+    counts.length > 0 ? toRecords<{ id: number; table: string; rows: number }>(await explain('EXPLAIN FORMAT=TRADITIONAL')) : [];
+  for (const node of counts) {
+    const { id } = tables.find(({ table }) => table === (node.relation?.alias ?? node.relation?.name)) ?? {};
+    const counted = tables.filter((row) => row.id === id).reduce((product, { rows }) => product * rows, 1);
+    Object.assign(node, { estimatedRows: 1, estimatedRowsRead: counted });
+  }
+  if (POSTGRES_FAMILY.includes(server.engine)) {
+    const atMost = rowsRead(plan, given, ({ cost = Infinity }) => (cost / COST_A_ROW) * MOST_WORKERS);
+    if (atMost.rows <= limit && server.engine === 'postgres') return { ...atMost, plan };
+  }
+  const scans = new Set<PlanNode>();
+  rowsRead(plan, given, (scan) => void scans.add(scan));
+  const sizes = await sizesOf(database, scope, [...scans]);
+  return { ...rowsRead(plan, given, (scan) => sizes.get(scan)), plan };
+}
+
+/** MariaDB's plan shows neither a LIMIT nor an aggregate over all rows, so they are read from the text. */
+function rowsWanted(query: CheckedStatement, { dialect }: Server, wanted: number): number[] {
+  const words = wordsOf(query, dialect).map(({ word }) => word);
+  if (words.some((word, index) => AGGREGATES.test(word) && /^(\(|by)$/.test(words[index + 1] ?? ''))) return [Infinity];
+  const [, first, second = 0] = /\blimit (\d+)(?: (?:,|offset) (\d+))?$/.exec(words.slice(-4).join(' ')) ?? [];
+  return [first === undefined ? wanted : Number(first) + Number(second)];
+}
+
+async function sizesOf(database: Database, scope: Scope, scans: readonly PlanNode[]): Promise<Map<PlanNode, number | undefined>> {
+  if (scans.length === 0) return new Map();
+  if (database.server.engine === 'doris') {
+    const sizes = scans.map(async (scan) => {
+      const { read = 1, total = read } = scan.partitions ?? {};
+      return [scan, (((await tableOf(database, scope, scan))?.rowCount ?? 0) * read) / Math.max(1, total)] as const;
+    });
+    return new Map(await Promise.all(sizes));
+  }
+  const names = scans.map(({ relation }) => [relation?.schema, relation?.name].filter((part) => part !== undefined));
+  const rows = await database.reader(scope).select<{ n: number; size: number }>(sql`
+    SELECT w.n, (SELECT (${rowsOfRelation(database.server)})::float8 FROM ${NAMED_RELATION}) AS size FROM ${namesAsRows(names)}`);
+  return new Map(rows.map(({ n, size }) => [scans[n - 1]!, size]));
+}
+
+/** The table that a scan reads. For a partition on PostgreSQL it is the parent, which has the key to filter on. */
+export async function tableOf(database: Database, scope: Scope, { relation }: PlanNode): Promise<TableDetail | undefined> {
+  if (!relation) return undefined;
+  const reader = database.reader(scope);
+  const { dialect, engine } = database.server;
+  let name = [relation.schema, relation.name].flatMap((part) => (part === undefined ? [] : dialect.displayName(part))).join('.');
+  try {
+    if (POSTGRES_FAMILY.includes(engine)) {
+      const [root] = await reader
+        .select<{ name: string }>(
+          sql`SELECT coalesce(pg_catalog.pg_partition_root(${name}::regclass), ${name}::regclass)::text AS name`,
+        )
+        .catch(() => []);
+      name = root?.name ?? name;
+    }
+    return await describeTable(reader, name);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,141 @@
+import { inputsOf, type Plan, type PlanNode } from '../../plan/model';
+import { isPostgres } from '../../plan/names';
+import { flatten } from '../../plan/tree';
+
+/** Row counts for one run of an operator, with everything beneath it. */
+interface Work {
+  given: number;
+  read: number;
+  /** The part of `read` that comes before the first row is given, which no limit saves. */
+  upfront: number;
+}
+
+export interface Reading {
+  rows: number;
+  /** The scan of the most rows. */
+  heaviest: PlanNode | undefined;
+  /** A join tries every pair of rows. */
+  crosses: boolean;
+}
+
+const STREAMS = /^(Partial |Finalize )?Group(Aggregate| aggregate|$| \(no)|^Unique$|^Incremental Sort|^Remove duplicate.* input/;
+const STORES = /^Materialize|temporary table|^Bitmap/i;
+/** Without statistics, a planner's guess at how often such a test passes says nothing of when a scan will end. */
+const MAY_RARELY_PASS = /[^<>!]=|\b(like|regexp|rlike|in|is null|match)\b/i;
+
+/**
+ * How many rows a plan reads before it has given `wanted` of them. A row read again in a loop counts again.
+ * `sizeOf` gives the rows in a table that is scanned whole, where the plan shows only those that pass its filter.
+ */
+export function rowsRead(plan: Plan, wanted: number, sizeOf: (scan: PlanNode) => number | undefined): Reading {
+  const postgres = isPostgres(plan.engine);
+  const reading: Reading = { rows: 0, heaviest: undefined, crosses: false };
+  const tested = new Map<PlanNode, number>();
+  let most = 0;
+
+  function scan(node: PlanNode, workers: number): Work {
+    const given = Math.max(1, (node.estimatedRows ?? 1) * (node.operator.startsWith('Parallel') ? workers : 1));
+    const whole = plan.engine === 'doris' ? given <= 1 : node.filter !== undefined && node.condition === undefined;
+    const read = node.estimatedRowsRead ?? Math.max(given, (whole && sizeOf(node)) || 0);
+    if (read > most) [most, reading.heaviest] = [read, node];
+    return { given: plan.engine === 'doris' ? read : given, read, upfront: 0 };
+  }
+
+  function join(node: PlanNode, outer: Work, inner: Work, workers: number): Work {
+    const pairs = outer.given * inner.given;
+    const given = node.estimatedRows === undefined || plan.engine === 'doris' ? undefined : node.estimatedRows * workers;
+    const unmatched = /^\(no condition\)/.test(node.condition ?? '') || (plan.engine === 'mysql' && !node.condition);
+    if (node.role === 'join' && !unmatched) {
+      const read = Math.max((outer.read + inner.read) * (postgres ? partRun(node) : 1), (postgres && given) || 0);
+      return {
+        given: given ?? Math.max(outer.given, inner.given),
+        read,
+        upfront: outer.upfront + (/hash/i.test(node.operator) ? inner.read : inner.upfront),
+      };
+    }
+    const kept = node.role === 'join' || plan.engine === 'doris' || /^(Materialize|Hash)|<\w+\d*>/.test(titleOfInner(node));
+    const read =
+      outer.read +
+      (kept
+        ? inner.read + pairs
+        : inner.upfront * Number(!postgres) + outer.given * (postgres ? inner.read : inner.read - inner.upfront));
+    reading.crosses ||= pairs > 10 * (outer.read + inner.read) && !inputsOf(node)[1]!.condition;
+    return { given: given ?? pairs, read, upfront: outer.upfront + inner.upfront };
+  }
+
+  function workOf(node: PlanNode, outerWorkers: number): Work {
+    const planned = Number(node.details.get('Workers Planned') ?? 0);
+    const workers = planned > 0 ? planned + Math.max(0, 1 - 0.3 * planned) : outerWorkers;
+    const inputs = inputsOf(node).map((input) => workOf(input, workers));
+    const total = (field: keyof Work) => inputs.reduce((sum, input) => sum + input[field], 0);
+    let work: Work;
+    if (node.role === 'scan') work = scan(node, workers);
+    else if ((node.role === 'loop' || node.role === 'join') && inputs.length === 2)
+      work = join(node, inputs[0]!, inputs[1]!, workers);
+    else {
+      const given = Math.max(
+        1,
+        node.estimatedRows === undefined ? total('given') : node.estimatedRows * (planned > 0 ? 1 : workers),
+      );
+      // A CTE or a function is read like a table, though it has no input.
+      work = { given, read: inputs.length > 0 ? total('read') : given, upfront: total('upfront') };
+      if (node.role === 'limit' && postgres) work.read *= partRun(node);
+      else if (node.role === 'limit' || (plan.engine === 'mariadb' && node.relation))
+        work.read = limited({ ...work, given: total('given') }, limitOf(node) ?? given);
+      const blocks =
+        node.role === 'sort' || node.role === 'aggregate' || node.role === 'hash' || (!postgres && STORES.test(node.operator));
+      if (blocks && !STREAMS.test(node.operator)) work.upfront = work.read;
+    }
+    if (!postgres && MAY_RARELY_PASS.test(node.filter ?? '')) work.upfront = work.read;
+    const own = plan.engine === 'doris' ? limitOf(node) : undefined;
+    if (own !== undefined) work = { ...work, given: Math.min(own, work.given), read: limited(work, own) };
+    tested.set(node, node.role === 'scan' ? work.read : total('given'));
+    for (const link of node.children.filter((child) => child.link)) addSubquery(work, node, link);
+    return { ...work, upfront: Math.min(work.upfront, work.read) };
+  }
+
+  function addSubquery(work: Work, parent: PlanNode, link: PlanNode): void {
+    const { read } = workOf(link, 1);
+    const beforeOutput =
+      parent.role === 'aggregate' || /in condition/.test(link.link!) || /SubPlan|subquery/.test(parent.filter ?? '');
+    if (runsForEachRow(plan, parent, link)) work.read += read * (beforeOutput ? tested.get(parent)! : work.given);
+    else Object.assign(work, { read: work.read + read, upfront: work.upfront + read });
+  }
+
+  const [root, ...others] = plan.roots;
+  if (!root) return reading;
+  const work = workOf(root, 1);
+  // MySQL prints the subqueries of the select list beside the plan.
+  for (const other of others) addSubquery(work, root, Object.assign(other, { link: other.link ?? '' }));
+  return { ...reading, rows: Math.round(limited(work, wanted)) };
+}
+
+const limited = ({ given, read, upfront }: Work, wanted: number) =>
+  upfront + (read - upfront) * Math.min(1, wanted / Math.max(1, given));
+
+/** PostgreSQL charges a limit or a merge join only for the part of its inputs that it will run. */
+const partRun = (node: PlanNode) =>
+  Math.min(1, (node.cost ?? 1) / (inputsOf(node).reduce((sum, { cost = 0 }) => sum + cost, 0) || 1));
+
+const titleOfInner = (join: PlanNode) => `${inputsOf(join)[1]!.operator} ${inputsOf(join)[1]!.relation?.name ?? ''}`;
+
+/** With its offset. */
+function limitOf({ details }: PlanNode): number | undefined {
+  const written = [details.get('Limit'), details.get('Limit/Offset'), details.get('limit'), details.get('offset')]
+    .join(' ')
+    .match(/\d+/g);
+  return written?.reduce((sum, part) => sum + Number(part), 0);
+}
+
+function runsForEachRow({ engine, nodes }: Plan, parent: PlanNode, link: PlanNode): boolean {
+  if (isPostgres(engine)) {
+    return link.link!.startsWith('SubPlan') && ![...parent.details.values()].some((text) => text.includes(`hashed ${link.link}`));
+  }
+  if (engine === 'mysql') return /\bdependent/.test(link.link!);
+  // MariaDB does not say, but such a subquery's conditions name a table from outside it.
+  const inside = flatten([link]);
+  const conditions = inside.map((node) => `${node.filter} ${node.condition}`).join(' ');
+  return nodes.some(
+    (node) => node.relation && !inside.includes(node) && conditions.includes(`${node.relation.alias ?? node.relation.name}.`),
+  );
+}

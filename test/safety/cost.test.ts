@@ -1,0 +1,146 @@
+import assert from 'node:assert/strict';
+import { before, test } from 'node:test';
+import { serve, writeConnections } from '../clients/mcp';
+import { startProxy } from '../servers/proxy';
+import { createNumbers, describeOnEngines } from '../servers/sql-servers';
+
+const QUERY = 'db_query.execute_query';
+const TOO_COSTLY = 'QUERY_TOO_COSTLY';
+
+describeOnEngines('cost and confinement', (server) => {
+  const postgres = server.engine === 'postgres';
+  const rows =
+    "SELECT a.n * 100 + b.n, a.n % 50, concat('note ', a.n, ' ', b.n) FROM numbers a, numbers b WHERE a.n <= 400 AND b.n <= 100";
+  const analyze = (table) => server.admin(`ANALYZE ${postgres ? '' : 'TABLE'} ${table}`);
+  let sluice;
+  before(async () => {
+    await createNumbers(server);
+    const parts = postgres
+      ? 'PARTITION BY RANGE (day); CREATE TABLE early PARTITION OF visits FOR VALUES FROM (0) TO (2); CREATE TABLE late PARTITION OF visits DEFAULT'
+      : 'PARTITION BY RANGE (day) (PARTITION early VALUES LESS THAN (2), PARTITION late VALUES LESS THAN MAXVALUE)';
+    await server.admin(`CREATE TABLE events (id int PRIMARY KEY, day int, note varchar(30)); CREATE INDEX by_day ON events (day);
+      CREATE TABLE visits (id int, day int, note varchar(30)) ${parts};
+      INSERT INTO events ${rows}; INSERT INTO visits SELECT * FROM events; CREATE VIEW all_events AS SELECT * FROM events`);
+    await server.admin('CREATE DATABASE other');
+    await server.admin('CREATE TABLE hidden (id int)', 'other');
+    await analyze('events, visits, numbers');
+    sluice = await serve({ url: server.url, settings: { maxScanRows: 10_000 } });
+  });
+
+  test('what would read too much does not run, and the rest does', async () => {
+    const verdicts = {
+      "SELECT count(*) FROM events WHERE note LIKE '%x%'": false,
+      "SELECT * FROM events WHERE note = 'none'": false,
+      'SELECT * FROM events ORDER BY note LIMIT 5': false,
+      'SELECT max(note) FROM all_events LIMIT 1': false,
+      'SELECT note, count(*) FROM events GROUP BY note LIMIT 5': false,
+      'SELECT * FROM events LIMIT 5 OFFSET 30000': false,
+      'SELECT count(*) FROM events': false,
+      'SELECT count(*) FROM numbers a CROSS JOIN numbers b': false,
+      'SELECT sum(a.n) FROM numbers a JOIN numbers b ON a.n + 1 < b.n * 2': false,
+      'SELECT max((SELECT sum(b.n) FROM numbers b WHERE b.n % 7 > a.n % 9)) FROM numbers a': false,
+      'WITH c AS (SELECT DISTINCT note FROM events) SELECT count(*) FROM c': false,
+      [`${server.engine === 'mariadb' ? 'ANALYZE' : 'EXPLAIN ANALYZE'} SELECT * FROM events`]: false,
+      'EXPLAIN SELECT max(note) FROM events': true,
+      'SELECT * FROM events': true,
+      'SELECT * FROM all_events LIMIT 10': true,
+      'SELECT * FROM events ORDER BY id DESC LIMIT 10': true,
+      'SELECT max(note) FROM (SELECT * FROM events LIMIT 50) e': true,
+      'SELECT max(note) FROM events WHERE day = 7': true,
+      'SELECT max(id) FROM events': true,
+      'SELECT max(note) FROM visits WHERE day = 1': true,
+      'SELECT max(e.note) FROM numbers n JOIN events e ON e.id = n.n WHERE n.n < 50': true,
+      'SELECT count(*) FROM numbers a JOIN numbers b ON a.n = b.n': true,
+      'SELECT * FROM numbers a, numbers b LIMIT 20': true,
+      'SELECT count(*) FROM numbers WHERE n > (SELECT avg(n) FROM numbers)': true,
+    };
+    const wrong = [];
+    for (const [sql, runs] of Object.entries(verdicts)) {
+      const { error } = await sluice.envelope(QUERY, { sql });
+      if (error?.details.reason_code !== (runs ? undefined : TOO_COSTLY)) wrong.push([sql, error?.message]);
+    }
+    assert.deepEqual(wrong, []);
+  });
+
+  test('the refusal gives the estimate, the table and what to filter on', async () => {
+    const error = await sluice.queryError('SELECT max(e.note) FROM events e WHERE e.note > %(least)s', {
+      parameters: { least: 'a' },
+    });
+    assert.ok(error.estimated_rows > 30_000 && error.estimated_rows < 50_000, error.message);
+    assert.deepEqual([error.table, error.index_columns.sort()], ['events', ['day', 'id']]);
+    assert.match(
+      (await sluice.queryError('SELECT max(note) FROM visits')).message,
+      /visits on its partition key RANGE \(`?day`?\)/,
+    );
+    assert.equal(sluice.audit().at(-1).outcome, 'refused');
+  });
+
+  test('profiles and comparisons are gated too, and plans are not', async () => {
+    const sql = 'SELECT * FROM events';
+    assert.equal((await sluice.error('db_query.get_query_profile', { sql })).reason_code, TOO_COSTLY);
+    assert.equal((await sluice.error('db_query.compare_queries', { sql: 'SELECT 1', other_sql: sql })).reason_code, TOO_COSTLY);
+    await sluice.data('db_query.explain_query', { sql });
+  });
+
+  test('the default stops a cross join of small tables, and a table is judged at its present size', async () => {
+    const defaults = await serve({ url: server.url });
+    assert.equal((await defaults.queryError('SELECT count(*) FROM numbers a, numbers b, numbers c')).reason_code, TOO_COSTLY);
+    await server.admin('CREATE TABLE growing (id int, day int, note varchar(30))');
+    assert.deepEqual(await sluice.rows('SELECT max(note) FROM growing'), [[null]]);
+    await server.admin('INSERT INTO growing SELECT * FROM events');
+    await analyze('growing');
+    assert.equal((await sluice.queryError('SELECT max(note) FROM growing')).reason_code, TOO_COSTLY);
+  });
+
+  test('joins of small tables are one round trip', async () => {
+    const proxy = await startProxy(server.port, { delayMs: 5 });
+    const far = await serve({ url: proxy.urlFor(server.url) });
+    await far.rows('SELECT 1');
+    proxy.roundTrips = 0;
+    await far.rows('SELECT max(a.note) FROM events a JOIN events b ON a.id = b.id JOIN numbers n ON n.n = b.day');
+    assert.equal(proxy.roundTrips, 1);
+  });
+
+  test('a databases list confines arguments, listings and names', async () => {
+    const settings = { url: server.url.replace(/shop$/, postgres ? 'postgres' : ''), access: 'read', databases: ['shop'] };
+    const confined = await serve({ connections: { only: settings } });
+    const names = (list) => list.items.map((item) => item.name);
+    assert.deepEqual(names(await confined.data('db_catalog.list_databases')), ['shop']);
+    assert.ok(names(await confined.data('db_catalog.list_tables')).includes('events'));
+    assert.deepEqual(
+      await confined.rows(`SELECT count(*) FROM orders other, shop.${postgres ? 'public.' : ''}customers WHERE other.id = 10`),
+      [[3]],
+    );
+    const refused = postgres
+      ? ['SELECT * FROM other.public.hidden']
+      : [
+          'SELECT * FROM other.hidden',
+          'SELECT 1 FROM orders WHERE id IN (SELECT id FROM `other` . hidden)',
+          'SELECT other.f()',
+          'WITH c AS (SELECT * FROM (orders, other.hidden h)) SELECT 1',
+          'SHOW TABLES FROM other',
+          'SHOW COLUMNS FROM hidden IN other',
+          'DESCRIBE other.hidden',
+          'SHOW CREATE DATABASE other',
+          'EXPLAIN SELECT * FROM other.hidden',
+          'SELECT * FROM information_schema.tables',
+          'SHOW TABLES WHERE 1 IN (SELECT id FROM other.hidden)',
+        ];
+    for (const sql of refused) assert.equal((await confined.queryError(sql)).reason_code, 'DATABASE_NOT_ALLOWED', sql);
+    assert.equal((await confined.queryError('SELECT 1', { database: 'other' })).reason_code, 'DATABASE_NOT_ALLOWED');
+    assert.equal((await confined.error('db_catalog.list_tables', { database: 'other' })).reason_code, 'DATABASE_NOT_ALLOWED');
+    assert.equal(
+      (await confined.error('db_catalog.get_table_context', { table: 'other.hidden' })).reason_code,
+      'CATALOG_OBJECT_NOT_FOUND',
+    );
+    if (!postgres) {
+      assert.deepEqual(await confined.rows('SHOW DATABASES'), [['shop']]);
+      assert.equal((await confined.rows('SHOW COLUMNS FROM events')).length, 3);
+    }
+
+    writeConnections(confined.home, { only: { ...settings, databases: ['shop', 'other'], mask: false, maxScanRows: 10 } });
+    assert.equal((await confined.queryError('SELECT 1', { database: 'other' })).reason_code, 'DATABASE_NOT_ALLOWED');
+    assert.equal((await confined.queryError('SELECT max(note) FROM events')).reason_code, TOO_COSTLY);
+    assert.deepEqual(await confined.rows('SELECT email FROM customers WHERE id = 1'), [['[masked]']]);
+  });
+});
