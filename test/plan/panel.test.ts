@@ -77,6 +77,7 @@ describe('the plan panel', needsEditor('postgres'), () => {
     await find('.kind', { hasText: 'Estimated, not run' }).waitFor();
     assert.match(await find('.card', { hasText: 'sales s' }).innerText(), /est\. ~\d+ rows\s+\d+% of cost/);
     assert.doesNotMatch(await find('.graph').innerText(), /\d ms/);
+    assert.equal(await find('body').evaluate(async () => (await document.fonts.load('16px codicon')).length), 1);
     await editor.screenshot('plan-estimated');
   });
 
@@ -107,6 +108,7 @@ describe('the plan panel', needsEditor('postgres'), () => {
     }
     await editor.page.setViewportSize({ width: 480, height: 860 });
     await eventually(() => find('body').evaluate((body) => body.clientWidth < 480 && body.scrollWidth <= body.clientWidth));
+    await find('.card[aria-selected=true]').click();
     await editor.screenshot('plan-narrow');
     await editor.page.setViewportSize({ width: 1400, height: 860 });
   });
@@ -220,7 +222,6 @@ describe('the plan panel', needsEditor('postgres'), () => {
     await editor.page
       .locator('.interactive-input-editor .view-line', { hasText: /Why.is.this.query.slow|Selected:/ })
       .first()
-      .waitFor({ timeout: 8000 })
-      .finally(() => editor.screenshot('plan-chat'));
+      .waitFor();
   });
 });

@@ -137,6 +137,7 @@ const boxed = (lines, title, [corner, rule, side] = '+-|') => {
   return [border, row(title), border, ...lines.map(row), border];
 };
 const psql = (lines, mark = '') => [
+  ...['shop=# select 1;', ' n', '------', ' 1', '(1 row)'],
   'shop=# explain select 1;',
   '      QUERY PLAN',
   '-'.repeat(50),

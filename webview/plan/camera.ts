@@ -7,13 +7,15 @@ import type { Scene } from './scene';
 
 const MARGIN = 36;
 /** A plan that fits only at a smaller scale opens at this one, on its selected operator. */
-const LEGIBLE_SCALE = 0.62;
+const LEGIBLE_SCALE = 0.66;
 
 /** Pans and zooms by moving one element, so that a large plan costs no more to move than a small one. */
 export class Camera {
   places: Places = new Map();
   private readonly behaviour = zoom<HTMLElement, unknown>().scaleExtent([0.004, 2.5]).clickDistance(4);
   private readonly target;
+  private dragged = false;
+  private size: DOMRectReadOnly | undefined;
 
   constructor(
     private readonly scene: Scene,
@@ -21,13 +23,25 @@ export class Camera {
     stage: HTMLElement,
   ) {
     this.target = select(viewport).call(this.behaviour).on('dblclick.zoom', null);
-    this.behaviour.on('zoom', ({ transform: { x, y, k } }: D3ZoomEvent<HTMLElement, unknown>) => {
+    this.behaviour.on('zoom', ({ transform: { x, y, k }, sourceEvent }: D3ZoomEvent<HTMLElement, unknown>) => {
+      this.dragged ||= Boolean(sourceEvent);
       styled(stage, { transform: `translate(${x}px, ${y}px) scale(${k})` }).classList.toggle('distant', k < 0.25);
     });
-    this.behaviour.on('end', ({ sourceEvent }: D3ZoomEvent<HTMLElement, unknown>) => sourceEvent && this.remember());
+    this.behaviour.on('end', () => this.dragged && this.remember());
     const { camera } = scene.state;
     if (camera) this.move(camera.x, camera.y, camera.k);
-    new ResizeObserver(() => scene.state.camera ?? this.fit(LEGIBLE_SCALE)).observe(viewport);
+    new ResizeObserver(([entry]) => this.resized(entry!.contentRect)).observe(viewport);
+  }
+
+  /** Once the person has moved the graph, what is in the middle stays there. */
+  private resized(size: DOMRectReadOnly): void {
+    if (size.width === 0) return;
+    const { width, height } = this.size ?? size;
+    const { camera } = this.scene.state;
+    this.size = size;
+    if (!camera) return this.fit(LEGIBLE_SCALE);
+    this.move(camera.x + (size.width - width) / 2, camera.y + (size.height - height) / 2, camera.k);
+    this.remember();
   }
 
   scale(factor: number): void {
@@ -78,6 +92,7 @@ export class Camera {
   }
 
   private remember(): void {
+    this.dragged = false;
     const { x, y, k } = zoomTransform(this.viewport);
     this.scene.set({ camera: { x, y, k } });
   }

@@ -28,12 +28,13 @@ export function showComparison(scene: Scene, host: HTMLElement): void {
     },
     { title: 'Before', draw: (pair) => pair.before && operatorName(pair.before, true) },
     { title: 'After', draw: (pair) => pair.after && operatorName(pair.after, true) },
-    ...weight,
+    ...(both((plan) => plan.weight === 'time') || both(({ nodes }) => nodes.some((node) => node.cost)) ? weight : []),
     ...rows,
   ];
-  const tally = (['added', 'removed', 'changed'] as const).map((change) =>
-    element('span', { class: `change ${change}` }, `${scene.pairs.filter((pair) => pair.change === change).length} ${change}`),
-  );
+  const tally = (['added', 'removed', 'changed'] as const).map((change) => {
+    const { length } = scene.pairs.filter((pair) => pair.change === change);
+    return length > 0 && element('span', { class: `change ${change}` }, `${length} ${change}`);
+  });
   const swap = iconButton('arrow-swap', 'Swap Before and After', () => scene.send({ type: 'swap' }));
   host.append(
     element(

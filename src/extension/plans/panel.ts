@@ -35,6 +35,7 @@ export class PlanPanel {
     private readonly id: string = randomUUID(),
   ) {
     PlanPanel.open.add(this);
+    view.iconPath = new vscode.ThemeIcon('type-hierarchy');
     view.webview.onDidReceiveMessage((message: FromPage) => this.receive(message).catch(report));
     view.onDidDispose(() => {
       PlanPanel.open.delete(this);

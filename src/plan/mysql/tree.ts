@@ -10,7 +10,7 @@ const ESTIMATE = new RegExp(String.raw`\((?:cost=(?:${NUMBER}\.\.)?(${NUMBER})\s
 const ACTUAL = new RegExp(String.raw`\(actual\s*time=${NUMBER}\.\.(${NUMBER})\s*rows=(${NUMBER})\s*loops=(${NUMBER})\)`);
 const MEASURES = / \((?:cost=\d|rows=\d|actual\s*time=|never\s*executed)/;
 const ACCESS =
-  /^(.{0,60}?(?:scan|lookup|search|row from|rows in|for deduplication|for grouping)) (?:on )?(<[^>]+>|\S+)(?: using (\S+))?(.*)$/s;
+  /^(.{0,60}?(?:(?:scan|lookup|search)(?: for \w+| \([\w -]+\))?(?= on )|row from|rows in)) (?:on )?(<[^>]+>|\S+)(?: using (\S+))?(.*)$/s;
 const ROLES: readonly [RegExp, Role][] = [
   [/^Filter/, 'filter'],
   [/^Nested loop/, 'loop'],

@@ -66,7 +66,7 @@ function operatorOf(fields: Fields): string {
   if (name === 'ModifyTable') name = textOf(fields.Operation) ?? name;
   if (join && join !== 'Inner') name = `${name.replace(/ Join$/, '')} ${join} Join`;
   if (fields['Scan Direction'] === 'Backward') name += ' Backward';
-  if (fields.Senders) name += ` ${printed(fields.Senders)}:${printed(fields.Receivers)}`;
+  if (fields.Senders && fields.Receivers) name += ` ${printed(fields.Senders)}:${printed(fields.Receivers)}`;
   if (mode && mode !== 'Simple') name = `${mode} ${name}`;
   return fields['Parallel Aware'] ? `Parallel ${name}` : name;
 }

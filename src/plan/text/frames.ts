@@ -1,3 +1,5 @@
+import { tooLarge } from '../refusals';
+
 export interface Line {
   /** In the text as it was given, from 1. */
   readonly number: number;
@@ -5,6 +7,9 @@ export interface Line {
   /** In the plan without its frame, from 0. */
   readonly row?: number;
 }
+
+/** A profile of 64 MiB has about one and a half million. */
+const MAX_LINES = 2_000_000;
 
 const HEADER = /^[\s|│║"]*(QUERY PLAN|EXPLAIN|ANALYZE|Explain String[ \w()]{0,30}?)[\s|│║"]*$/;
 const RULE = /^\s*[+|┌├└╔╠╚╟╞╒╘╓╙]?[-─═=]{4}[-─═=+|┐┤┘╗╣╝╢╡╕╛╖╜\s]*$/;
@@ -18,11 +23,9 @@ export const isBlank = (line: Line) => line.text.trim() === '';
 
 /** Takes off what a client draws around a plan. What stood above the frame, such as a prompt, is given apart. */
 export function unframe(source: string): { above: Line[]; lines: Line[] } {
-  const all = source
-    .replace(/^\uFEFF/, '')
-    .replaceAll('\u00A0', ' ')
-    .split(/\r\n?|\n/)
-    .map((text, index) => ({ number: index + 1, text: text.startsWith('```') ? '' : text }));
+  const texts = source.replace(/^\uFEFF/, '').replaceAll('\u00A0', ' ').split(/\r\n?|\n/, MAX_LINES + 1);
+  if (texts.length > MAX_LINES) throw tooLarge('The plan has more than 2,000,000 lines.');
+  const all = texts.map((text, index) => ({ number: index + 1, text: text.startsWith('```') ? '' : text }));
   const top = frameTop(all);
   const rest = all.slice(Math.max(top, 0));
   const footer = rest.findIndex(({ text }) => FOOTER.test(text));
@@ -39,15 +42,17 @@ export function unframe(source: string): { above: Line[]; lines: Line[] } {
   return { above: all.slice(0, Math.max(top, 0)), lines: lines.map(withoutNewlineMark).flatMap(splitCell) };
 }
 
-/** Only near the top: a Doris profile has tables of its own further down. */
+/** Only near the top: a Doris profile has tables of its own further down. A plan's header outranks an earlier result's rule. */
 function frameTop(lines: readonly Line[]): number {
+  let rule = -1;
   for (const [index, { text }] of lines.slice(0, 2000).entries()) {
     if (/^\s*(Summary:|MergedProfile|PLAN FRAGMENT)|\(cost=\d/.test(text)) break;
     // A statement typed over several lines may have EXPLAIN alone on one of them.
     const typed = /^\s*(EXPLAIN|ANALYZE)\s*$/.test(text) && !/^\s*(->|\{|[-─]{4})/.test(lines[index + 1]?.text ?? '');
-    if (RULE.test(text) || RECORD.test(text) || (HEADER.test(text) && !typed)) return index;
+    if (RECORD.test(text) || (HEADER.test(text) && !typed)) return index - Number(RULE.test(lines[index - 1]?.text ?? ''));
+    if (rule < 0 && RULE.test(text)) rule = index;
   }
-  return -1;
+  return rule;
 }
 
 function withoutBorders(text: string, margin: number): string {

@@ -16,7 +16,7 @@ export function numberOf(value: unknown): number | undefined {
 
 export function printed(value: unknown): string {
   if (Array.isArray(value)) return value.map(printed).join(value.some(isFields) ? '\n' : ', ');
-  if (!isFields(value)) return String(value);
+  if (!isFields(value)) return String(value ?? '');
   return Object.entries(value)
     .map(([key, field]) => `${key}: ${printed(field)}`)
     .join('  ');

@@ -23,6 +23,7 @@ const OPERATOR = /^\s*-> +\S/;
 const MEASURED_OPERATOR = /^ +-> .* \((cost=\d|actual )/;
 const FRESH_START = /^\s*(-> |[A-Z][\w /-]{0,60}:( |$)|(CTE|InitPlan|SubPlan|Trigger)\b|[*_]? ?\(slice\d+\) )/;
 const NARROWEST_TERMINAL = 40;
+const DEEPEST_INDENT = 8000;
 
 /** Joins the lines that a terminal or a mail program broke, and those of a string that holds a line break. */
 export function unwrap(lines: readonly Line[]): Line[] {
@@ -34,7 +35,7 @@ export function unwrap(lines: readonly Line[]): Line[] {
   for (const line of lines) {
     const { text } = line;
     const full = previous.length >= width - 1;
-    const cutInIndent = full && /^\s*(->?\s*)?$/.test(whole.at(-1)!.text);
+    const cutInIndent = full && !nesting.open && whole.at(-1)!.text.length < DEEPEST_INDENT && /^\s*(->?\s*)?$/.test(whole.at(-1)!.text);
     const continues =
       cutInIndent ||
       /^\s*\((cost=|actual |never executed)/.test(text) ||
