@@ -137,12 +137,12 @@ describe('the plan panel', needsEditor('postgres'), () => {
 
     const hide = async () => {
       await editor.open('notes.txt');
-      await find('body')
-        .waitFor({ state: 'detached' })
-        .catch(() => {});
+      await editor.page.locator('iframe.webview').waitFor({ state: 'detached' });
       await editor.command('workbench.action.closeActiveEditor');
     };
-    for (const interrupt of [hide, editor.reload]) {
+    // The command lets the window save its state first, which a browser's own reload does not wait for.
+    const reload = () => Promise.all([editor.page.waitForEvent('load'), void editor.startCommand('workbench.action.reloadWindow')]);
+    for (const interrupt of [hide, reload]) {
       await interrupt();
       await find('[aria-sort=descending]', { hasText: 'Own time' }).waitFor();
       assert.equal(await find('vscode-text-field input').inputValue(), 'Seq Scan');
@@ -199,6 +199,8 @@ describe('the plan panel', needsEditor('postgres'), () => {
     await find('vscode-text-field input').fill('onerror');
     await selected('.card', MARKUP);
     await press('Fit to Window');
+    await press('Fold All but the Selected Path');
+    assert.ok((await find('.card').count()) < 25);
     await editor.screenshot('plan-large');
     await tab('Table');
     await selected('.row', MARKUP);

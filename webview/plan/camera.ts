@@ -6,8 +6,9 @@ import { CARD, type Places } from './graph-layout';
 import type { Scene } from './scene';
 
 const MARGIN = 36;
+const LEGEND_HEIGHT = 40;
 /** A plan that fits only at a smaller scale opens at this one, on its selected operator. */
-const LEGIBLE_SCALE = 0.66;
+export const LEGIBLE_SCALE = 0.66;
 
 /** Pans and zooms by moving one element, so that a large plan costs no more to move than a small one. */
 export class Camera {
@@ -74,7 +75,7 @@ export class Camera {
     const now = zoomTransform(this.viewport);
     const [x, y] = now.apply([place.x, place.y + CARD.height / 2]);
     const outside = (at: number, size: number, room: number) => at < (size * now.k) / 2 || at > room - (size * now.k) / 2;
-    const [dx, dy] = [outside(x, CARD.width, width) ? width / 2 - x : 0, outside(y, CARD.height, height) ? height * 0.6 - y : 0];
+    const [dx, dy] = [outside(x, CARD.width, width) ? width / 2 - x : 0, outside(y, CARD.height, height - LEGEND_HEIGHT) ? height * 0.6 - y : 0];
     this.move(now.x + dx, now.y + dy, now.k);
     if (this.scene.state.camera) this.remember();
   }

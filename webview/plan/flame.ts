@@ -1,6 +1,6 @@
 import type { PlanNode } from '../../src/plan/model';
 import { ancestorsOf, sum } from '../../src/plan/tree';
-import { titleOf } from '../../src/plan/wording';
+import { duration, titleOf } from '../../src/plan/wording';
 import { element, fill, styled } from '../page/dom';
 import { iconButton } from '../page/toolkit';
 import { heated, spokenLabel, weightText } from './figures';
@@ -12,6 +12,8 @@ const WIDTH_MEANS = {
   cost: 'estimated cost with inputs',
   none: 'the number of operators, as this plan has no figures',
 };
+
+const timeText = ({ totalMs, ownMs = 0 }: PlanNode) => (totalMs === undefined ? undefined : `${duration(totalMs)}, own ${duration(ownMs)}`);
 
 export function showFlame(scene: Scene, host: HTMLElement): void {
   const { plan } = scene;
@@ -43,7 +45,7 @@ export function showFlame(scene: Scene, host: HTMLElement): void {
         },
         ...{ onclick: () => scene.select(node), ondblclick: () => scene.set({ flameRoot: node.id }) },
       },
-      element('div', { class: 'clipped' }, titleOf(node), element('span', { class: 'aside' }, weightText(node, plan))),
+      element('div', { class: 'clipped' }, titleOf(node), element('span', { class: 'aside' }, timeText(node) ?? weightText(node, plan))),
     );
     bars.set(
       node,

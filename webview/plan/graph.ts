@@ -1,9 +1,9 @@
 import type { PlanNode } from '../../src/plan/model';
-import { flatten } from '../../src/plan/tree';
+import { ancestorsOf, flatten } from '../../src/plan/tree';
 import { shortCount, subjectOf } from '../../src/plan/wording';
 import { element, fill, icon, shape, styled } from '../page/dom';
 import { iconButton } from '../page/toolkit';
-import { Camera } from './camera';
+import { Camera, LEGIBLE_SCALE } from './camera';
 import { heated, rowsText, severityIcon, spokenLabel, weightText } from './figures';
 import { CARD, drawEdges, drawGroups, layOut } from './graph-layout';
 import type { Scene } from './scene';
@@ -27,6 +27,10 @@ export function showGraph(scene: Scene, host: HTMLElement): void {
     fill(lines, [...drawGroups(camera.places), ...drawEdges(camera.places)]);
     fill(stage, [lines, ...cards.values()]);
     mark();
+  }
+  function refold(collapsed: number[]): void {
+    scene.set({ collapsed, camera: undefined });
+    camera.fit(LEGIBLE_SCALE);
   }
   function mark(): void {
     for (const [node, card] of cards) scene.mark(card, node);
@@ -61,13 +65,21 @@ export function showGraph(scene: Scene, host: HTMLElement): void {
     ),
     element(
       'div',
-      { class: 'zoom', role: 'toolbar', 'aria-label': 'Zoom' },
+      { class: 'zoom', role: 'toolbar', 'aria-label': 'Graph' },
+      iconButton('collapse-all', 'Fold All but the Selected Path', () => refold(awayFrom(scene))),
+      iconButton('expand-all', 'Unfold All', () => refold([])),
       iconButton('zoom-in', 'Zoom In', () => camera.scale(ZOOM_STEP)),
       iconButton('zoom-out', 'Zoom Out', () => camera.scale(1 / ZOOM_STEP)),
       iconButton('screen-full', 'Fit to Window', () => camera.fit(0)),
     ),
   ]);
   draw();
+}
+
+/** The branches that leave the path from the top to the selected operator. */
+function awayFrom({ selected, plan }: Scene): number[] {
+  const path = new Set(selected ? [selected, ...ancestorsOf(selected)] : []);
+  return plan.nodes.filter((node) => node.children.length > 0 && !path.has(node) && (!node.parent || path.has(node.parent))).map(({ id }) => id);
 }
 
 function toggle(node: PlanNode | undefined, scene: Scene): void {

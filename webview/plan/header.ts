@@ -44,17 +44,16 @@ function search(scene: Scene): HTMLElement {
     scene.set({ search });
     if (!scene.matches.has(scene.selected!)) scene.select([...scene.matches][0]);
   });
-  const status = element('span', { class: 'muted found', role: 'status', slot: 'end' });
+  const status = element('span', { class: 'muted found', role: 'status' });
   const position = () => [...scene.matches].indexOf(scene.selected!);
   const report = () => {
     const { size } = scene.matches;
     status.textContent = !scene.state.search.trim() ? '' : position() < 0 ? `${size} found` : `${position() + 1} of ${size}`;
   };
-  field.append(status);
   field.addEventListener('keydown', ({ key, shiftKey }) => {
     if (key === 'Enter') scene.select([...scene.matches].at((position() + (shiftKey ? -1 : 1)) % scene.matches.size));
   });
   scene.onChange((change) => ('search' in change || 'selected' in change) && report());
   report();
-  return field;
+  return element('div', { class: 'search line' }, field, status);
 }

@@ -85,5 +85,5 @@ async function showPlan(showing: Showing, panel: string): Promise<void> {
 document.addEventListener('keydown', (event) => {
   if (event.key !== 'f' || !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
-  document.querySelector<HTMLElement>('.actions > :first-child')?.focus();
+  document.querySelector<HTMLElement>('.search > :first-child')?.focus();
 });

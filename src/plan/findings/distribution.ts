@@ -25,7 +25,7 @@ export const skew: Rule = (node, { plan }) => {
         ? 'Look for a dominant or NULL value in the join or grouping key, and filter it out or handle it apart.'
         : node.operator.startsWith('FILE')
           ? 'Compact the files to even sizes, or lower file_split_size so that the work divides evenly.'
-          : `Distribute ${node.relation?.name} by a column with many evenly spread values.`,
+          : `Distribute ${node.relation?.name ?? 'the table'} by a column with many evenly spread values.`,
   };
 };
 
