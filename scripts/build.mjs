@@ -51,7 +51,13 @@ const results = await Promise.all([
     format: 'esm',
     outExtension: { '.js': '.mjs' },
   }),
-  build({ ...common, entryPoints: Object.fromEntries(pages), target: 'es2022', loader: { '.ttf': 'file' }, assetNames: 'webview/[name]' }),
+  build({
+    ...common,
+    entryPoints: Object.fromEntries(pages),
+    target: 'es2022',
+    loader: { '.ttf': 'file' },
+    assetNames: 'webview/[name]',
+  }),
 ]);
 results.push(await build({ ...forNode, entryPoints: lazyPackages }));
 for (const asset of ASSETS) copyFileSync(join('node_modules', asset), join('dist', basename(asset)));

@@ -89,7 +89,7 @@ function readStructured(lines: Line[]): Draft | Wrapper {
 async function readYaml(lines: Line[]): Promise<Draft> {
   if (lines.some(({ text }) => indentOf(text) > MAX_LEVELS * 4 + 8)) throw tooDeep();
   const { parseDocument } = await import('yaml');
-  const document = parseDocument(joined(lines), { uniqueKeys: false });
+  const document = parseDocument(joined(lines), { uniqueKeys: false, logLevel: 'error' });
   const [error] = document.errors;
   if (error?.code === 'RESOURCE_EXHAUSTION') throw tooDeep('The YAML is nested too deeply; use FORMAT JSON.');
   const line = error && lines[(error.linePos?.[0].line ?? 1) - 1];

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { sluice } from '../clients/command';
 import { needsEditor, startEditor } from '../clients/editor';
 import { startPostgres } from '../servers/postgres';
@@ -141,7 +142,8 @@ describe('the plan panel', needsEditor('postgres'), () => {
       await editor.command('workbench.action.closeActiveEditor');
     };
     // The command lets the window save its state first, which a browser's own reload does not wait for.
-    const reload = () => Promise.all([editor.page.waitForEvent('load'), void editor.startCommand('workbench.action.reloadWindow')]);
+    const reload = () =>
+      Promise.all([editor.page.waitForEvent('load'), void editor.startCommand('workbench.action.reloadWindow')]);
     for (const interrupt of [hide, reload]) {
       await interrupt();
       await find('[aria-sort=descending]', { hasText: 'Own time' }).waitFor();
@@ -150,6 +152,8 @@ describe('the plan panel', needsEditor('postgres'), () => {
     await tab('Graph');
     await selected('.card[aria-expanded=false]', 'Aggregate');
     assert.equal(await transform(), places[2]);
+    // Until the probe has connected again, its calls go unanswered.
+    await eventually(() => Promise.race([editor.evaluate(() => true), sleep(300)]));
   });
 
   test('the copied fix, applied, shows in the comparison with the next profile', async () => {

@@ -276,7 +276,7 @@ test('damaged plans never crash a parser or a rule', async () => {
       if (plan) assert.doesNotMatch(digest(plan, findProblems(plan)), /NaN|undefined|Infinity/);
     },
   );
-  await fc.assert(property, { seed: 3, numRuns: Number(process.env.RUNS ?? 1500) });
+  await fc.assert(property, { seed: 3, numRuns: 1500 });
 });
 
 test('the digest stays under 1,500 tokens, and names cannot pose as its lines', async () => {

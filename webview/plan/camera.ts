@@ -75,7 +75,10 @@ export class Camera {
     const now = zoomTransform(this.viewport);
     const [x, y] = now.apply([place.x, place.y + CARD.height / 2]);
     const outside = (at: number, size: number, room: number) => at < (size * now.k) / 2 || at > room - (size * now.k) / 2;
-    const [dx, dy] = [outside(x, CARD.width, width) ? width / 2 - x : 0, outside(y, CARD.height, height - LEGEND_HEIGHT) ? height * 0.6 - y : 0];
+    const [dx, dy] = [
+      outside(x, CARD.width, width) ? width / 2 - x : 0,
+      outside(y, CARD.height, height - LEGEND_HEIGHT) ? height * 0.6 - y : 0,
+    ];
     this.move(now.x + dx, now.y + dy, now.k);
     if (this.scene.state.camera) this.remember();
   }

@@ -13,7 +13,8 @@ const WIDTH_MEANS = {
   none: 'the number of operators, as this plan has no figures',
 };
 
-const timeText = ({ totalMs, ownMs = 0 }: PlanNode) => (totalMs === undefined ? undefined : `${duration(totalMs)}, own ${duration(ownMs)}`);
+const timeText = ({ totalMs, ownMs = 0 }: PlanNode) =>
+  totalMs === undefined ? undefined : `${duration(totalMs)}, own ${duration(ownMs)}`;
 
 export function showFlame(scene: Scene, host: HTMLElement): void {
   const { plan } = scene;
@@ -45,7 +46,12 @@ export function showFlame(scene: Scene, host: HTMLElement): void {
         },
         ...{ onclick: () => scene.select(node), ondblclick: () => scene.set({ flameRoot: node.id }) },
       },
-      element('div', { class: 'clipped' }, titleOf(node), element('span', { class: 'aside' }, timeText(node) ?? weightText(node, plan))),
+      element(
+        'div',
+        { class: 'clipped' },
+        titleOf(node),
+        element('span', { class: 'aside' }, timeText(node) ?? weightText(node, plan)),
+      ),
     );
     bars.set(
       node,

@@ -79,7 +79,9 @@ export function showGraph(scene: Scene, host: HTMLElement): void {
 /** The branches that leave the path from the top to the selected operator. */
 function awayFrom({ selected, plan }: Scene): number[] {
   const path = new Set(selected ? [selected, ...ancestorsOf(selected)] : []);
-  return plan.nodes.filter((node) => node.children.length > 0 && !path.has(node) && (!node.parent || path.has(node.parent))).map(({ id }) => id);
+  return plan.nodes
+    .filter((node) => node.children.length > 0 && !path.has(node) && (!node.parent || path.has(node.parent)))
+    .map(({ id }) => id);
 }
 
 function toggle(node: PlanNode | undefined, scene: Scene): void {

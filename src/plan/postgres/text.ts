@@ -16,6 +16,7 @@ export const POSTGRES_START = new RegExp(
   `^\\s*(->  )?(${BARE_OPERATOR}|[A-Z].*\\((cost=\\d|actual (time|rows)=|never executed))`,
 );
 
+const LONGEST_MEASURES = 400;
 const MEASURES = /\((?:cost=|actual|never\s*executed|slice\d)/;
 const COST = /\(cost=[\d.]+?\.\.([\d.]+)\s*rows=(\d+)\s*width=(\d+)\)/;
 const ACTUAL = /\(actual\s*(?:time=([\d.]+?)\.\.([\d.]+)\s*)?rows=([\d.]+)\s*loops=(\d+)\)/;
@@ -63,17 +64,16 @@ export function readPostgresText(source: Line[]): Draft {
 }
 
 function isCut(text: string): boolean {
+  const end = text.slice(-LONGEST_MEASURES);
   return (
-    (text.includes('(cost=') && !COST.test(text)) ||
-    (text.includes('(actual') && !ACTUAL.test(text)) ||
-    new Nesting().read(text).open
+    (end.includes('(cost=') && !COST.test(end)) || (end.includes('(actual') && !ACTUAL.test(end)) || new Nesting().read(text).open
   );
 }
 
 function readOperator(line: Line, timings: Map<PlanNode, Timing>): PlanNode {
   const text = line.text.trim().replace(/^->\s*/, '');
   const start = text.search(MEASURES);
-  const [label, measures] = start < 0 ? [text, ''] : [text.slice(0, start).trim(), text.slice(start)];
+  const [label, measures] = start < 0 ? [text, ''] : [text.slice(0, start).trim(), text.slice(start, start + LONGEST_MEASURES)];
   const [, operator = label, index, target, alias] = TARGET.exec(label.slice(0, 1000)) ?? [];
   const node = createNode(operator, 'other', { row: line.row, index: index && unquote(index) });
   const [name, schema] = partsOf(target ?? '').reverse();

@@ -23,7 +23,10 @@ export const isBlank = (line: Line) => line.text.trim() === '';
 
 /** Takes off what a client draws around a plan. What stood above the frame, such as a prompt, is given apart. */
 export function unframe(source: string): { above: Line[]; lines: Line[] } {
-  const texts = source.replace(/^\uFEFF/, '').replaceAll('\u00A0', ' ').split(/\r\n?|\n/, MAX_LINES + 1);
+  const texts = source
+    .replace(/^\uFEFF/, '')
+    .replaceAll('\u00A0', ' ')
+    .split(/\r\n?|\n/, MAX_LINES + 1);
   if (texts.length > MAX_LINES) throw tooLarge('The plan has more than 2,000,000 lines.');
   const all = texts.map((text, index) => ({ number: index + 1, text: text.startsWith('```') ? '' : text }));
   const top = frameTop(all);

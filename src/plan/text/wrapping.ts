@@ -35,7 +35,8 @@ export function unwrap(lines: readonly Line[]): Line[] {
   for (const line of lines) {
     const { text } = line;
     const full = previous.length >= width - 1;
-    const cutInIndent = full && !nesting.open && whole.at(-1)!.text.length < DEEPEST_INDENT && /^\s*(->?\s*)?$/.test(whole.at(-1)!.text);
+    const cutInIndent =
+      full && !nesting.open && whole.at(-1)!.text.length < DEEPEST_INDENT && /^\s*(->?\s*)?$/.test(whole.at(-1)!.text);
     const continues =
       cutInIndent ||
       /^\s*\((cost=|actual |never executed)/.test(text) ||
