@@ -81,6 +81,19 @@ for (const engine of SQL_ENGINES) {
       });
     }
 
+    test('sound queries of other shapes have no findings', async () => {
+      const queries = [
+        'SELECT * FROM buyers WHERE id IN (SELECT amount FROM sales)',
+        'SELECT * FROM buyers b WHERE EXISTS (SELECT 1 FROM sales s WHERE s.buyer_id = b.id)',
+        'SELECT * FROM sales s JOIN buyers b ON b.id = s.buyer_id WHERE b.id = 7',
+        'SELECT count(*) FROM sales s, (SELECT max(d) AS m FROM digits) x WHERE s.amount > x.m',
+        'SELECT count(*) FROM buyers a JOIN buyers b ON a.id < b.id AND b.id < 30',
+        'SELECT * FROM sales ORDER BY id LIMIT 10',
+        'SELECT count(*) FROM visits',
+      ];
+      for (const sql of queries) assert.deepEqual([await findings(EXPLAIN, sql), await findings(PROFILE, sql)], [[], []], sql);
+    });
+
     test('the suggested index runs, and cures the query', async () => {
       for (const sql of [
         'SELECT * FROM sales s WHERE s.ticket = 77',

@@ -200,6 +200,15 @@ describe('the plan panel', needsEditor('postgres'), () => {
     const drawn = () => find('body').evaluate(() => performance.getEntriesByName('plan drawn')[0]?.duration);
     await eventually(drawn);
     context.diagnostic(`drawn in ${Math.round(await drawn())} ms`);
+    const frameMs = await find('.graph').evaluate(async (graph) => {
+      const start = performance.now();
+      for (let frame = 0; frame < 30; frame++) {
+        graph.dispatchEvent(new WheelEvent('wheel', { deltaY: 40, clientX: 400, clientY: 300, view: window }));
+        await new Promise(requestAnimationFrame);
+      }
+      return (performance.now() - start) / 30;
+    });
+    context.diagnostic(`${frameMs.toFixed(1)} ms a frame while zooming`);
     await find('vscode-text-field input').fill('onerror');
     await selected('.card', MARKUP);
     await press('Fit to Window');

@@ -65,7 +65,10 @@ export const hotLoop: Rule = (node, subject) => {
   const runs = (plan.measured ? (buffered ? outer?.rows : inner.loops) : subquery ? undefined : rowsOf(outer)) ?? 0;
   if (runs < 1000) return undefined;
   const nodes = flatten([inner]);
-  const reread = nodes.filter((scan) => scan.role === 'scan' && !scan.condition && (!plan.measured || scan.loops! >= runs));
+  // With no loop counts, a scan further down may be one that is materialized once.
+  const reread = nodes.filter(
+    (scan) => scan.role === 'scan' && !scan.condition && (plan.measured ? scan.loops! >= runs : filterNodeOf(scan) === inner),
+  );
   const rowsEachRun = Math.max(
     node.condition ? (rowsOf(inner) ?? 0) : 0,
     sum(reread, (scan) => (plan.measured ? scan.rowsRead! / runs : (scan.estimatedRowsRead ?? scan.estimatedRows))),

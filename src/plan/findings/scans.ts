@@ -1,4 +1,5 @@
 import { inputsOf, type PlanNode } from '../model';
+import { isPostgres } from '../names';
 import { ancestorsOf, sum } from '../tree';
 import { clip, count, percent } from '../wording';
 import { severityOf, type Rule, type Subject, type TableFacts } from './finding';
@@ -23,6 +24,8 @@ function waste(scan: PlanNode, { plan, factsOf }: Subject, guessed: boolean): st
     return `read ${count(read)} rows and kept ${count(kept)} (${percent(1 - kept / read)} discarded)`;
   }
   if (estimatedRows === undefined || scan.condition || plan.engine === 'doris') return undefined;
+  // A limit soon has its rows when many match.
+  if (filterNodeOf(scan).parent?.role === 'limit' && estimatedRows >= 100 && plan.engine === 'postgres') return undefined;
   const read = scan.estimatedRowsRead ?? factsOf(scan.relation!)?.rowCount ?? undefined;
   // With no statistics for a filter, the MySQL family expects it to keep everything.
   if (guessed && read === scan.estimatedRowsRead && estimatedRows === read && read >= many)
@@ -86,7 +89,10 @@ export const noPartitionPruning: Rule = (node, subject) => {
   const onKey = tests.filter((test) => isOnKey(test, facts));
   const idle = scans.length > 1 && scans.filter((scan) => scan.rows === 0).length * 2 >= scans.length;
   const hidden = (key ? onKey : tests).find(({ wrapper }) => wrapper);
-  const suspect = filter ? total !== undefined || idle || hidden : subject.plan.engine === 'doris' && rows >= MANY_DORIS_ROWS;
+  const kept = sum(scans, (scan) => filterNodeOf(scan).rows ?? (isPostgres(subject.plan.engine) ? scan.estimatedRows : 0));
+  const suspect = filter
+    ? (total !== undefined && kept <= rows / 2) || idle || hidden
+    : subject.plan.engine === 'doris' && rows >= MANY_DORIS_ROWS;
   if (rows < MANY_ROWS || !suspect || (onKey.length > 0 && !hidden)) return undefined;
   const named = key ? ` (${key})` : '';
   return {

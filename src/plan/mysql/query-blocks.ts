@@ -30,6 +30,7 @@ const ACCESS = new Map(
     system: 'Constant row',
   }),
 );
+const RANGE_CHECKED = 'Range checked';
 /** Objects that hold figures, not further steps. */
 const FIGURES = /^(cost_info|r_engine_stats|rowid_filter|index_merge|windows|sorts)$/;
 
@@ -57,6 +58,7 @@ function stepsIn(holder: Fields): PlanNode[] {
     const joins = /^(nested_loop|table|block-nl-join|read_sorted_file|range-checked-for-each-record)$/.test(key);
     const steps = Array.isArray(value) ? objectsIn(value).flatMap(stepsIn) : isFields(value) ? stepsFor(key, value) : [];
     for (const step of steps) {
+      if (key.startsWith('range-checked')) addDetail(step, RANGE_CHECKED, 'for each row');
       if (key.endsWith('subqueries')) step.link = 'Subquery';
       (joins ? tables : others).push(step);
     }
@@ -133,7 +135,7 @@ function join(outer: PlanNode, inner: PlanNode): PlanNode {
   const hashed = inner.details.get('using_join_buffer') === 'hash join';
   return createNode(hashed ? 'Hash join' : 'Nested loop', hashed ? 'join' : 'loop', {
     children: [outer, inner],
-    condition: hashed ? inner.filter : undefined,
+    condition: hashed ? inner.filter : inner.details.has(RANGE_CHECKED) ? 'range checked for each row' : undefined,
     estimatedRows: numberOf(inner.details.get('rows_produced_per_join')),
     rows: inner.rows,
   });

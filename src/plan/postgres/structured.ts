@@ -63,6 +63,7 @@ function operatorOf(fields: Fields): string {
   let name = textOf(fields['Node Type']) ?? 'Unknown';
   const [join, mode] = [textOf(fields['Join Type']), textOf(fields['Partial Mode'])];
   if (name === 'Aggregate') name = AGGREGATES.get(String(fields.Strategy)) ?? name;
+  if (name === 'SetOp') name = `${fields.Strategy === 'Hashed' ? 'Hash' : ''}SetOp ${printed(fields.Command)}`;
   if (name === 'ModifyTable') name = textOf(fields.Operation) ?? name;
   if (join && join !== 'Inner') name = `${name.replace(/ Join$/, '')} ${join} Join`;
   if (fields['Scan Direction'] === 'Backward') name += ' Backward';
