@@ -2,6 +2,7 @@ import type { Table } from '../../engines/catalog';
 import type { Database } from '../../runtime/database';
 import { icon, messageNode, type TreeNode } from '../trees/node-tree';
 import { byName, type ExplorerNode, type Place } from './explorer-node';
+import { keyNodes } from './key-nodes';
 import { tableFolders } from './table-folders';
 
 type Level = 'catalog' | 'database' | 'schema';
@@ -20,7 +21,10 @@ export async function serverChildren(database: Database): Promise<TreeNode[]> {
 async function databaseNodes(place: Place): Promise<TreeNode[]> {
   const { server } = place.database;
   const names = await server.catalog.databases(place.database.reader(place.scope));
-  return levelNodes(place, 'database', names, server.database, server.catalog.schemas ? schemaNodes : tableFolders);
+  const below = server.engine === 'redis' ? keyNodes : server.catalog.schemas ? schemaNodes : tableFolders;
+  // The connection's own database is in its own catalog, not in another of the same name.
+  const usual = place.scope.catalog === server.currentCatalog ? server.database : undefined;
+  return levelNodes(place, 'database', names, usual, below);
 }
 
 async function schemaNodes(place: Place): Promise<TreeNode[]> {

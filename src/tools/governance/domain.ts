@@ -1,4 +1,6 @@
 import type { Domain } from '../child';
+import { analyzeKeyspace } from './analyze-keyspace';
+import { listAiResources } from './list-ai-resources';
 import { listUdfs } from './list-udfs';
 
 export const governanceDomain: Domain = {
@@ -6,5 +8,5 @@ export const governanceDomain: Domain = {
   title: 'Database Governance',
   summary: 'Data quality, lineage, access.',
   icon: 'law',
-  children: [listUdfs],
+  children: [listUdfs, analyzeKeyspace, listAiResources],
 };

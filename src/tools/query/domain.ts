@@ -2,6 +2,7 @@ import type { Domain } from '../child';
 import { compareQueries } from './compare-queries';
 import { diagnoseQueryPerformance } from './diagnose-query-performance';
 import { executeQuery } from './execute-query';
+import { executeRedisCommand } from './execute-redis-command';
 import { explainQuery } from './explain-query';
 import { getQueryProfile } from './get-query-profile';
 import { getResultPage } from './get-result-page';
@@ -19,6 +20,7 @@ export const queryDomain: Domain = {
     diagnoseQueryPerformance,
     listSlowQueries,
     compareQueries,
+    executeRedisCommand,
     getResultPage,
   ],
 };
