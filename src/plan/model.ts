@@ -8,7 +8,7 @@ export const PRODUCTS: Readonly<Record<PlanEngine, string>> = {
   doris: 'Doris',
 };
 
-/** What an operator does, whatever its engine calls it. `loop` is a join that tries its second input for each row of its first. */
+/** What an operator does, whatever its engine calls it. `loop` is a join that repeats its second input for each row. */
 export type Role = 'scan' | 'filter' | 'join' | 'loop' | 'hash' | 'sort' | 'aggregate' | 'limit' | 'exchange' | 'other';
 
 export interface Relation {

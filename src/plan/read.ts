@@ -34,7 +34,8 @@ const FORMATS: readonly [start: RegExp, read: (lines: Line[]) => Draft | Wrapper
 ];
 
 const KNOWN =
-  'Sluice reads PostgreSQL and Cloudberry text, JSON and YAML, MySQL FORMAT=TREE and JSON, MariaDB JSON, and Doris plans and profiles.';
+  'Sluice reads PostgreSQL and Cloudberry text, JSON and YAML, MySQL FORMAT=TREE and JSON, MariaDB JSON, ' +
+  'and Doris plans and profiles.';
 
 /** Reads a plan or profile in any known format, as a person may have pasted it. `statement` is the SQL, where it is known. */
 export async function readPlan(source: string, statement?: string): Promise<Plan> {

@@ -116,7 +116,8 @@ for (const engine of SQL_ENGINES) {
         mariadb: 'ANALYZE TABLE stale PERSISTENT FOR ALL',
       };
       await server.admin(
-        `CREATE TABLE stale AS SELECT id, id AS kind FROM sales WHERE id < 20000; ${histogram[engine]}; UPDATE stale SET kind = 7`,
+        `CREATE TABLE stale AS SELECT id, id AS kind FROM sales WHERE id < 20000; ${histogram[engine]};
+          UPDATE stale SET kind = 7`,
       );
       const sql = 'SELECT count(*) FROM stale WHERE kind = 7';
       const [{ code, fix, evidence }] = await findings(PROFILE, sql);
@@ -257,7 +258,8 @@ for (const engine of SQL_ENGINES) {
         const fresh = await serve({ url: server.url });
         const { nodes } = await fresh.data(PROFILE, {
           sql: `WITH c AS MATERIALIZED (SELECT count(*) AS n FROM generate_series(1, 200000))
-            SELECT (SELECT count(*) FROM sales WHERE note LIKE '%7%'), (SELECT max(id) FROM shelves WHERE id > d) FROM c, c e, digits`,
+            SELECT (SELECT count(*) FROM sales WHERE note LIKE '%7%'), (SELECT max(id) FROM shelves WHERE id > d)
+            FROM c, c e, digits`,
         });
         assert.match(nodes.map(({ operator, link }) => operator + link).join(), /CTE c.*InitPlan.*Gather.*SubPlan/);
         const own = nodes.reduce((total, node) => total + node.own_ms, 0);

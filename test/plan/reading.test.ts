@@ -97,7 +97,8 @@ test('the healthy twins of the distributed plans have no findings', async () => 
   ];
   for (const twin of twins) assert.deepEqual(await codesOf(twin), []);
   const lookup = (tablets) =>
-    `PLAN FRAGMENT 0\n  0:VOlapScanNode\n     TABLE: shop.sales(sales)\n     PREDICATES: (ticket[#1] = 7)\n     partitions=1/1, tablets=${tablets}/32\n     cardinality=9000000`;
+    `PLAN FRAGMENT 0\n  0:VOlapScanNode\n     TABLE: shop.sales(sales)\n     PREDICATES: (ticket[#1] = 7)\n` +
+    `     partitions=1/1, tablets=${tablets}/32\n     cardinality=9000000`;
   assert.deepEqual([await codesOf(lookup(32)), await codesOf(lookup(1))], [['NO_TABLET_PRUNING'], []]);
 });
 
@@ -247,7 +248,8 @@ test('1,000 levels are read, and more are refused', async () => {
     (count) => `PLAN FRAGMENT 0\n${levels(count, (depth) => `  ${depth}:VSELECT`)}`,
     (count) => `[{"Plan": ${'{"Node Type": "Result", "Plans": ['.repeat(count)}${']}'.repeat(count)}}]`,
     (count) =>
-      `- Plan:\n${levels(count, (depth) => `${' '.repeat(depth * 4 + 2)}${depth ? '-' : ' '} Node Type: "Result"\n${' '.repeat(depth * 4 + 4)}Plans:`)}`,
+      '- Plan:\n' +
+      levels(count, (depth) => `  ${depth ? '-' : ' '} Node Type: "Result"\n    Plans:`.replace(/^/gm, '    '.repeat(depth))),
   ];
   for (const format of formats) {
     // The YAML library recurses, and runs out of stack a little before the limit.

@@ -19,7 +19,9 @@ export const skew: Rule = (node, { plan }) => {
   return {
     code: 'DATA_SKEW',
     severity: severityOf(node),
-    evidence: `the busiest of ${instances} ${doris ? 'instances' : 'segments'} of ${titleOf(node)} gave ${count(maxRows)} rows against an average of ${count(averageRows)}${times}`,
+    evidence:
+      `the busiest of ${instances} ${doris ? 'instances' : 'segments'} of ${titleOf(node)} ` +
+      `gave ${count(maxRows)} rows against an average of ${count(averageRows)}${times}`,
     fix:
       node.role !== 'scan'
         ? 'Look for a dominant or NULL value in the join or grouping key, and filter it out or handle it apart.'
@@ -40,7 +42,9 @@ export const largeBroadcast: Rule = (node, subject) => {
   return {
     code: 'LARGE_BROADCAST',
     severity: rows >= 10_000_000 ? 'high' : 'medium',
-    evidence: `${measured ? '' : 'an estimated '}${count(rows)} rows${relation ? ` from ${relation.name}` : ''} are copied to every node`,
+    evidence:
+      `${measured ? '' : 'an estimated '}${count(rows)} rows` +
+      `${relation ? ` from ${relation.name}` : ''} are copied to every node`,
     fix: relation ? analyzeFor(relation, [], subject) + remark(`if it is still broadcast, ${advice}`) : `To avoid it, ${advice}.`,
   };
 };
@@ -57,7 +61,9 @@ export const uselessRuntimeFilter: Rule = (node, { plan }) => {
   return {
     code: 'USELESS_RUNTIME_FILTER',
     severity: 'low',
-    evidence: `${first.name} on ${titleOf(node)} removed ${count(first.filteredRows)} of ${count(first.inputRows)} rows (${percent(first.filteredRows / first.inputRows)})`,
+    evidence:
+      `${first.name} on ${titleOf(node)} removed ` +
+      `${count(first.filteredRows)} of ${count(first.inputRows)} rows (${percent(first.filteredRows / first.inputRows)})`,
     fix:
       plan.engine === 'doris'
         ? `SET ignore_runtime_filter_ids = '${ids}';${remark('for this query only')}`

@@ -46,7 +46,8 @@ export function indexFor(comparisons: readonly Comparison[], relation: Relation,
   if (columns.length === 0) {
     const searched = plain[0]?.column;
     if (!searched || !isPostgres(engine)) return undefined;
-    return `CREATE INDEX ON ${tableName(relation, subject)} USING gin (${quote(searched, engine)} gin_trgm_ops);${remark('needs pg_trgm')}`;
+    const key = `${quote(searched, engine)} gin_trgm_ops`;
+    return `CREATE INDEX ON ${tableName(relation, subject)} USING gin (${key});${remark('needs pg_trgm')}`;
   }
   const existing = indexLedBy(columns, facts);
   if (existing) return analyzeFor(relation, [], subject) + remark(`the index ${existing} fits, but the planner passed it over`);

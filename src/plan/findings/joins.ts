@@ -82,7 +82,9 @@ export const hotLoop: Rule = (node, subject) => {
   return {
     code: 'NESTED_LOOP_RUNS_OFTEN',
     severity: quadratic ? 'high' : 'medium',
-    evidence: `the ${subquery ? 'subquery' : 'loop'} on ${nameOf(inner)} ${plan.measured ? 'ran' : 'is estimated to run'} ${count(runs)} times${each}${time}`,
+    evidence:
+      `the ${subquery ? 'subquery' : 'loop'} on ${nameOf(inner)} ` +
+      `${plan.measured ? 'ran' : 'is estimated to run'} ${count(runs)} times${each}${time}`,
     fix:
       (quadratic && indexForInner(node, inner, subject)) ||
       (subquery

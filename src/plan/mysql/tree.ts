@@ -9,8 +9,8 @@ const NUMBER = String.raw`\d+(?:\.\d+)?(?:e[-+]?\d+)?`;
 const ESTIMATE = new RegExp(String.raw`\((?:cost=(?:${NUMBER}\.\.)?(${NUMBER})\s*)?rows=(${NUMBER})\)`);
 const ACTUAL = new RegExp(String.raw`\(actual\s*time=${NUMBER}\.\.(${NUMBER})\s*rows=(${NUMBER})\s*loops=(${NUMBER})\)`);
 const MEASURES = / \((?:cost=\d|rows=\d|actual\s*time=|never\s*executed)/;
-const ACCESS =
-  /^(.{0,60}?(?:(?:scan|lookup|search)(?: for \w+| \([\w -]+\))?(?= on )|row from|rows in)) (?:on )?(<[^>]+>|\S+)(?: using (\S+))?(.*)$/s;
+const METHOD = String.raw`(?:scan|lookup|search)(?: for \w+| \([\w -]+\))?(?= on )|row from|rows in`;
+const ACCESS = new RegExp(String.raw`^(.{0,60}?(?:${METHOD})) (?:on )?(<[^>]+>|\S+)(?: using (\S+))?(.*)$`, 's');
 const ROLES: readonly [RegExp, Role][] = [
   [/^Filter/, 'filter'],
   [/^Nested loop/, 'loop'],

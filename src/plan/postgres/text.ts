@@ -8,9 +8,12 @@ import { Outline } from '../tree';
 import { interpret, type Timing } from './operators';
 
 const BARE_OPERATOR =
-  '((Parallel|Finalize|Partial|Dynamic) )?((Seq|Index|Index Only|Bitmap \\w+|CTE|Function|Subquery|Values|Foreign|Tid|Sample) Scan ' +
-  '(Backward )?(on|using) |(Insert|Update|Delete|Merge) on |\\w+ Motion \\d|((Hash|Merge)( \\w+){0,2} Join|Nested Loop( \\w+ Join)?|' +
-  '(Hash|Group|Mixed|Window)?Agg(regate)?|(Incremental )?Sort|Limit|(Merge )?Append|Result|Unique|Gather( Merge)?|Group|ProjectSet|' +
+  '((Parallel|Finalize|Partial|Dynamic) )?(' +
+  '(Seq|Index|Index Only|Bitmap \\w+|CTE|Function|Subquery|Values|Foreign|Tid|Sample) Scan ' +
+  '(Backward )?(on|using) |(Insert|Update|Delete|Merge) on |\\w+ Motion \\d|' +
+  '((Hash|Merge)( \\w+){0,2} Join|Nested Loop( \\w+ Join)?|' +
+  '(Hash|Group|Mixed|Window)?Agg(regate)?|(Incremental )?Sort|Limit|(Merge )?Append|Result|' +
+  'Unique|Gather( Merge)?|Group|ProjectSet|' +
   'LockRows|Materialize|Sequence|(Hash)?SetOp \\w+( All)?)\\s*$)';
 export const POSTGRES_START = new RegExp(
   `^\\s*(->  )?(${BARE_OPERATOR}|[A-Z].*\\((cost=\\d|actual (time|rows)=|never executed))`,

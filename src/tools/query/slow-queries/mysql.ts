@@ -24,7 +24,8 @@ export const mysqlSlowQueries: SlowQueryVariant = {
       sql`SELECT MIN(enabled = 'YES') FROM ${CONSUMERS}`,
       switchedOff('performance_schema keeps no statement digests.'),
       () =>
-        "UPDATE performance_schema.setup_consumers SET enabled = 'YES' WHERE name IN ('global_instrumentation', 'statements_digest');",
+        "UPDATE performance_schema.setup_consumers SET enabled = 'YES' " +
+        "WHERE name IN ('global_instrumentation', 'statements_digest');",
     ),
   ],
   async run(args, context) {
@@ -34,7 +35,8 @@ export const mysqlSlowQueries: SlowQueryVariant = {
     // The timers count picoseconds.
     const rows = await context.database.reader().select<SlowQuery>(sql`
       SELECT ROUND(max_timer_wait / 1e9, 2) AS duration_ms, ROUND(avg_timer_wait / 1e9, 2) AS mean_ms,
-        ROUND(sum_timer_wait / 1e9, 2) AS total_ms, count_star AS calls, sum_rows_examined AS scan_rows, sum_rows_sent AS return_rows,
+        ROUND(sum_timer_wait / 1e9, 2) AS total_ms, count_star AS calls,
+        sum_rows_examined AS scan_rows, sum_rows_sent AS return_rows,
         LEFT(first_seen, 19) AS first_seen, LEFT(last_seen, 19) AS last_seen, schema_name AS \`database\`,
         LEFT(digest, 16) AS statement_fingerprint, digest_text AS \`sql\`
       FROM ${DIGESTS}
@@ -43,7 +45,9 @@ export const mysqlSlowQueries: SlowQueryVariant = {
         ${window_minutes === undefined ? sql`` : sql`AND last_seen >= NOW() - INTERVAL ${window_minutes} MINUTE`}
       ORDER BY ${args.order_by === 'total' ? sql`sum_timer_wait` : sql`max_timer_wait`} DESC, digest LIMIT ${rowsWanted(args)}`);
     const window = window_minutes === undefined ? '' : '; window_minutes only leaves out statements not seen within it';
-    const note = `Totals since first_seen, with no time window${window}. duration_ms is the slowest run, at least ${args.min_duration_ms}.`;
+    const note =
+      `Totals since first_seen, with no time window${window}. ` +
+      `duration_ms is the slowest run, at least ${args.min_duration_ms}.`;
     return counterPage(rows, note, args, context);
   },
 };

@@ -18,7 +18,8 @@ interface Installation {
 async function installation(database: Database): Promise<Installation> {
   const [row] = await database.reader({}, probeTimeout(database)).select<Installation>(sql`
     SELECT n.nspname AS schema, (SELECT setting FROM pg_catalog.pg_settings WHERE name = 'pg_stat_statements.track') AS track,
-      string_to_array(e.extversion, '.')::int[] >= '{1,8}' AS renamed, string_to_array(e.extversion, '.')::int[] >= '{1,9}' AS dated
+      string_to_array(e.extversion, '.')::int[] >= '{1,8}' AS renamed,
+      string_to_array(e.extversion, '.')::int[] >= '{1,9}' AS dated
     FROM (SELECT 1) one LEFT JOIN pg_catalog.pg_extension e ON e.extname = 'pg_stat_statements'
       LEFT JOIN pg_catalog.pg_namespace n ON n.oid = e.extnamespace`);
   return row!;
@@ -70,7 +71,9 @@ export const postgresSlowQueries: SlowQueryVariant = {
         ? sql`SELECT date_trunc('second', stats_reset) AS since FROM ${view('pg_stat_statements_info')}`
         : sql`SELECT NULL AS since`,
     );
-    const note = `Totals since ${reset?.since ?? 'the last reset'}, with no time window. duration_ms is the slowest run, at least ${args.min_duration_ms}.`;
+    const note =
+      `Totals since ${reset?.since ?? 'the last reset'}, with no time window. ` +
+      `duration_ms is the slowest run, at least ${args.min_duration_ms}.`;
     return counterPage(rows, note, args, context);
   },
 };
