@@ -12,8 +12,11 @@ import { Runtime } from '../runtime/runtime';
 export interface RuntimeOptions {
   url?: string;
   config?: string;
+  attach?: boolean;
   output: Caller['output'];
 }
+
+const WAITS_FOR_EDITOR = 'This connection waits for the editor, which keeps its password. Open a trusted window with Sluice.';
 
 export const outputOption = () =>
   new Option('--output <format>', 'the form of answers').choices(['text', 'json']).default('text');
@@ -47,7 +50,10 @@ export async function withRuntime(
   options: RuntimeOptions,
   work: (runtime: Runtime, stop: AbortSignal) => Promise<void>,
 ): Promise<void> {
-  const runtime = new Runtime(connectionSource(options), { home: sluiceHome() });
+  const runtime = new Runtime(connectionSource(options), {
+    home: sluiceHome(),
+    missingPasswordHint: options.attach ? WAITS_FOR_EDITOR : undefined,
+  });
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => stop.abort());
   try {

@@ -1,13 +1,21 @@
 import type * as vscode from 'vscode';
+import { registerActivity } from './activity/view';
 import { registerTools } from './agent/tools';
 import { registerCapabilities } from './capabilities/view';
+import { registerParticipant } from './chat/participant';
+import { registerTableAttachments } from './chat/table-attachments';
 import { registerConnectionCommands } from './connections/commands';
 import { registerLooseningReview } from './connections/loosening-review';
 import { registerSample } from './connections/sample';
 import { registerStatusBar } from './connections/status-bar';
 import { registerExplorer } from './explorer/view';
+import { registerOtherAgents } from './other-agents/connect';
+import { registerAttachListener } from './other-agents/listener';
 import { registerPlans } from './plans/commands';
+import { registerSchemaHelp } from './schema-help/providers';
 import { Sluice } from './sluice';
+import { registerCodeLenses } from './statements/code-lenses';
+import { registerStatementCommands } from './statements/commands';
 
 const FEATURES: readonly ((sluice: Sluice) => void)[] = [
   registerTools,
@@ -16,6 +24,14 @@ const FEATURES: readonly ((sluice: Sluice) => void)[] = [
   registerStatusBar,
   registerExplorer,
   registerCapabilities,
+  registerActivity,
+  registerStatementCommands,
+  registerCodeLenses,
+  registerSchemaHelp,
+  registerParticipant,
+  registerTableAttachments,
+  registerOtherAgents,
+  registerAttachListener,
   registerSample,
   registerPlans,
 ];

@@ -8,6 +8,7 @@ import { ConnectionStore } from '../runtime/connections/store';
 import { Database } from '../runtime/database';
 import { connectionsPath, sluiceHome } from '../runtime/home';
 import { localIdentity } from '../runtime/local-identity';
+import { paused } from '../runtime/pause';
 import { Runtime } from '../runtime/runtime';
 import type { Answer, Result } from '../tools/answer';
 import { approveCost } from './agent/approval';
@@ -16,6 +17,7 @@ import { plainText } from './plain-text';
 /** Copilot writes a longer answer to a file, and gives the model only its path. */
 const PAGE_CHARS = 8000;
 const ACTIVE_KEY = 'activeConnection';
+const PAUSED_KEY = 'agentsPaused';
 const FILE_POLL_MS = 500;
 
 /** What every feature of the extension is given: the runtime, the active connection, and the ways to make a call. */
@@ -65,7 +67,7 @@ export class Sluice {
   /** Empty while the file cannot be read. The Databases view says why. */
   connections(): Connection[] {
     try {
-      return this.runtime.connections('person');
+      return this.runtime.connections({ actor: 'person' });
     } catch {
       return [];
     }
@@ -80,6 +82,16 @@ export class Sluice {
   async activate(name: string): Promise<void> {
     await this.context.workspaceState.update(ACTIVE_KEY, name);
     this.changed();
+  }
+
+  /** Kept apart from the pause's file, which an agent could delete. */
+  get pausedByPerson(): boolean {
+    return this.context.globalState.get(PAUSED_KEY, false);
+  }
+
+  async pauseAgents(on: boolean): Promise<void> {
+    await this.context.globalState.update(PAUSED_KEY, on);
+    this.runtime.pause.set(on);
   }
 
   person(signal?: AbortSignal): Caller {
@@ -100,7 +112,7 @@ export class Sluice {
       actor: 'agent',
       output: 'text',
       pageChars: PAGE_CHARS,
-      admit: requireTrust,
+      admit: () => this.admitAgent(),
       approveCost,
     };
   }
@@ -130,10 +142,11 @@ export class Sluice {
     const connection = this.runtime.connection(name, caller);
     return new Database(connection, await connection.server(), caller);
   }
-}
 
-function requireTrust(): void {
-  if (vscode.workspace.isTrusted) return;
-  const hint = 'Ask the person whether to trust this folder.';
-  throw new SluiceError(WORKSPACE_UNTRUSTED, 'Database tools are off in an untrusted workspace.', { hint });
+  private admitAgent(): void {
+    if (this.pausedByPerson) throw paused();
+    if (vscode.workspace.isTrusted) return;
+    const hint = 'Ask the person whether to trust this folder.';
+    throw new SluiceError(WORKSPACE_UNTRUSTED, 'Database tools are off in an untrusted workspace.', { hint });
+  }
 }

@@ -8,7 +8,7 @@ import { REQUEST_JSON_SCHEMA } from '../tools/schemas';
 
 const ANNOTATIONS = { readOnlyHint: true, idempotentHint: true, destructiveHint: false, openWorldHint: false };
 
-export function createServer(runtime: Runtime, caller: Caller): Server {
+export function createServer(runtime: Runtime, caller: Caller, call = callTool): Server {
   const server = new Server({ name: 'sluice', version }, { capabilities: { tools: {} } });
 
   server.setRequestHandler('tools/list', () => ({
@@ -24,7 +24,7 @@ export function createServer(runtime: Runtime, caller: Caller): Server {
     const domain = findDomain(name);
     if (!domain)
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, `No tool ${name}.`, { name, toolErrorCode: 'TOOL_NOT_FOUND' });
-    const { envelope, text } = await callTool(runtime, { ...caller, signal: context.mcpReq.signal }, domain, input);
+    const { envelope, text } = await call(runtime, { ...caller, signal: context.mcpReq.signal }, domain, input);
     if (envelope.mode === 'error' && envelope.error.details.malformed_request) {
       const { message, details } = envelope.error;
       throw new ProtocolError(ProtocolErrorCode.InvalidParams, message, { name, violations: details.violations });

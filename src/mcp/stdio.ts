@@ -1,11 +1,12 @@
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Caller } from '../runtime/caller';
 import type { Runtime } from '../runtime/runtime';
+import type { callTool } from '../tools/dispatch';
 import { createServer } from './server';
 
 /** Serves one client until it closes our input, or `stop` fires. */
-export async function serveOverStdio(runtime: Runtime, caller: Caller, stop: AbortSignal): Promise<void> {
-  const handle = serveStdio(() => createServer(runtime, caller), {
+export async function serveOverStdio(runtime: Runtime, caller: Caller, stop: AbortSignal, call?: typeof callTool): Promise<void> {
+  const handle = serveStdio(() => createServer(runtime, caller, call), {
     onerror: (error) => console.error(`sluice: ${error.message}`),
   });
   await new Promise((resolve) => {

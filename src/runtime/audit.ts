@@ -11,6 +11,7 @@ import {
   writeSync,
 } from 'node:fs';
 import { join } from 'node:path';
+import type { Scope } from '../engines/catalog';
 import { AUDIT_UNAVAILABLE } from '../errors/reasons/calls';
 import { messageOf, SluiceError } from '../errors/sluice-error';
 
@@ -22,8 +23,9 @@ export interface AuditStart {
   /** `domain.child`, or the domain alone for a manifest. */
   child: string;
   statement?: string;
-  /** The database, schema and table that the arguments name. */
-  target?: string;
+  /** The catalog, database and schema that the arguments name. */
+  scope?: Scope;
+  table?: string;
 }
 
 export interface AuditEnd {

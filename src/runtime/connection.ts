@@ -16,6 +16,8 @@ import { SchemaCache } from './schema/schema-cache';
 export interface Surroundings {
   readonly home: string;
   readonly storedPasswords?: StoredPasswords;
+  /** What to say when a server wants a password and none is known here. */
+  readonly missingPasswordHint?: string;
 }
 
 export interface SessionRequest {
@@ -134,6 +136,8 @@ export class Connection {
           const reason = /denied/.test(error.message) ? PERMISSION_DENIED : OBJECT_NOT_FOUND;
           throw new SluiceError(reason, error.message, { hint: 'db_catalog.list_databases names the databases.' });
         }
+        if (!password && error.details.cause === 'password')
+          error.details.hint = this.surroundings.missingPasswordHint ?? error.details.hint;
         if (error.details.transient && performance.now() < deadline) continue;
         this.lastAnswerAt = -Infinity;
         throw error;

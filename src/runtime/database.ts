@@ -12,7 +12,7 @@ import { unlessCancelled } from './cancellation';
 import { Confinement } from './confinement';
 import type { Connection } from './connection';
 import { CostGate } from './cost/cost-gate';
-import { bound, rowLimitsFor, timeoutFor } from './limits';
+import { bound, limitsFor, rowLimitsFor, timeoutFor } from './limits';
 import { Masking } from './masking/masking';
 import { StatementMask } from './masking/statement-mask';
 import { withNearestNames } from './schema/nearest-names';
@@ -39,7 +39,7 @@ export class Database {
     private readonly wholeServer: Server,
     readonly caller: Caller,
   ) {
-    const { databases } = connection.settings;
+    const databases = openDatabases(connection, wholeServer, caller);
     this.confinement = databases && caller.actor === 'agent' ? new Confinement(databases, wholeServer.currentCatalog) : undefined;
     this.server = this.confinement?.confine(wholeServer) ?? wholeServer;
     this.masking = new Masking(this);
@@ -47,7 +47,7 @@ export class Database {
 
   /** A caller's read: judged, run under its limits, masked and bounded. */
   async query(request: QueryRequest): Promise<RowSet> {
-    const settings = this.connection.settings.limits;
+    const settings = limitsFor(this.connection.settings.limits, this.caller);
     const limits = rowLimitsFor(settings, this.caller.output, request.max_rows);
     // One row more than is wanted shows whether the limit cut anything.
     const [result] = await this.runCallerSql(request, (server) => ({
@@ -201,6 +201,12 @@ export class Database {
       [undefined, this.server.currentCatalog ?? INTERNAL_CATALOG].includes(scope.catalog);
     return replacesDefault ? { ...scope, database: scope.database ?? this.server.database } : scope;
   }
+}
+
+/** A caller's own confinement can only narrow the connection's list. */
+function openDatabases({ settings: { databases } }: Connection, { currentCatalog }: Server, { confinedTo }: Caller) {
+  const own = confinedTo?.database;
+  return own !== undefined && (!databases || new Confinement(databases, currentCatalog).allows(own)) ? [own] : databases;
 }
 
 function ownStep(server: Server, template: Sql): Step {

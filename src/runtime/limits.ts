@@ -7,6 +7,13 @@ import type { Limits } from './connections/settings';
 /** No character takes more bytes in UTF-8, and no byte takes more than this many in JSON. */
 const [BYTES_A_CHARACTER, JSON_BYTES_A_BYTE] = [4, 6];
 
+const GRID_BYTES = 128 * 1024 * 1024;
+
+/** The byte limit protects a model's context. The person's grid can hold far more. */
+export function limitsFor(limits: Limits, { actor }: Caller): Limits {
+  return actor === 'person' ? { ...limits, maxBytes: GRID_BYTES } : limits;
+}
+
 export function rowLimitsFor(limits: Limits, output: Caller['output'], maxRows: number | undefined): RowLimits {
   return {
     maxRows: within('max_rows', maxRows, limits.defaultRows, limits.maxRows),

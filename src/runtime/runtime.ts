@@ -5,6 +5,8 @@ import type { Caller } from './caller';
 import { Connection, type Surroundings } from './connection';
 import type { ConnectionSettings, ConnectionSource } from './connections/settings';
 import { Cursors } from './cursors';
+import { Pause } from './pause';
+import { RunningCalls } from './running-calls';
 import { StoredAnswers } from './stored-answers';
 
 /** The settings that can change under open sessions. Any other change makes a new route, which shares nothing with the old. */
@@ -15,6 +17,8 @@ const routeOf = ({ access, allowFunctions, limits, mask, maxScanRows, databases,
 export class Runtime {
   readonly audit: AuditLog;
   readonly cursors: Cursors;
+  readonly pause: Pause;
+  readonly running: RunningCalls;
   readonly answers = new StoredAnswers();
   private readonly open = new Map<string, Connection>();
   private applied: ReadonlyMap<string, ConnectionSettings> | undefined;
@@ -24,20 +28,23 @@ export class Runtime {
     readonly surroundings: Surroundings,
   ) {
     this.audit = new AuditLog(surroundings.home);
+    this.pause = new Pause(surroundings.home);
+    this.running = new RunningCalls(this.pause);
     this.cursors = new Cursors(surroundings.home);
   }
 
-  /** The connections that this actor may know of. */
-  connections(actor: Caller['actor']): Connection[] {
+  /** The connections that this caller may know of. */
+  connections({ actor, confinedTo }: Pick<Caller, 'actor' | 'confinedTo'>): Connection[] {
     this.follow(this.source.current());
-    return [...this.open.values()].filter(({ settings }) => actor === 'person' || settings.access !== 'none');
+    const granted = [...this.open.values()].filter(({ settings }) => actor === 'person' || settings.access !== 'none');
+    return confinedTo ? granted.filter(({ name }) => name === confinedTo.connection) : granted;
   }
 
   /** To an agent, a connection that is not granted looks like one that does not exist. */
-  connection(name: string | undefined, { actor, defaultConnection }: Pick<Caller, 'actor' | 'defaultConnection'>): Connection {
-    const known = this.connections(actor);
+  connection(name: string | undefined, caller: Pick<Caller, 'actor' | 'confinedTo' | 'defaultConnection'>): Connection {
+    const known = this.connections(caller);
     // An active connection that is not granted must not quietly become another one.
-    const wanted = name ?? defaultConnection;
+    const wanted = name ?? caller.defaultConnection;
     const found = wanted === undefined && known.length === 1 ? known[0] : known.find((connection) => connection.name === wanted);
     if (found) return found;
 

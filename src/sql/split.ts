@@ -1,34 +1,82 @@
+import type { MysqlDialect } from './mysql/dialect';
+import type { Dialect } from './statement';
+
 export interface Span {
   readonly start: number;
   readonly end: number;
 }
 
-const COMMENTS = { postgres: String.raw`--.*|/\*[^]*?(?:\*/|$)`, mysql: String.raw`--(?=\s|$).*|#.*|/\*(?![!+])[^]*?(?:\*/|$)` };
-const ESCAPED = String.raw`'(?:[^'\\]|\\[^])*'?`;
-const QUOTED = {
-  postgres: String.raw`\b[eE]${ESCAPED}|'[^']*'?|"[^"]*"?|(?<![\w$])\$(?<tag>[A-Za-z_]\w*|)\$[^]*?(?:\$\k<tag>\$|$)`,
-  mysql: String.raw`${ESCAPED}|"(?:[^"\\]|\\[^])*"?|\x60[^\x60]*\x60?`,
-};
+/** A server, or only its engine while the server is not known yet. */
+export interface Syntax {
+  readonly engine: string;
+  readonly dialect?: Dialect;
+}
 
-/** The statements of a file that is being edited, without the comments around them. It never fails, and it judges nothing. */
-export function splitStatements(text: string, family: keyof typeof QUOTED): Span[] {
+const plain = (quote: string) => `${quote}[^${quote}]*${quote}?`;
+const escaping = (quote: string) => String.raw`${quote}[^${quote}\\]*(?:\\[^][^${quote}\\]*)*${quote}?`;
+
+function lexingOf({ engine, dialect }: Syntax) {
+  if (engine === 'postgres' || engine === 'cloudberry') {
+    const dollarQuoted = String.raw`\$(?<tag>[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*|)\$[^]*?(?:\$\k<tag>\$|$)`;
+    return {
+      lineComment: String.raw`--[^\r\n]*`,
+      nests: true,
+      quoted: [`[eE](?:${escaping("'")})+`, plain("'"), plain('"'), dollarQuoted],
+    };
+  }
+  const backticks = plain('`');
+  if (engine === 'doris')
+    return { lineComment: String.raw`--(?:\\\n|[^\r\n])*`, nests: true, quoted: [escaping("'"), escaping('"'), backticks] };
+  const { backslashEscapes = true, doubleQuotedNames = false } = (dialect as Partial<MysqlDialect> | undefined)?.rules ?? {};
+  const string = backslashEscapes ? escaping : plain;
+  const quoted = [string("'"), (doubleQuotedNames ? plain : string)('"'), backticks, String.raw`/\*M?![^]*?(?:\*/|$)`];
+  return { lineComment: String.raw`(?:--(?=\s|$)|#)[^\n]*`, nests: false, quoted };
+}
+
+/**
+ * The statements of a file that is being edited, without the comments around them. Unlike a guard's lexer it never fails, since
+ * such text is often unfinished. It judges nothing: each statement goes to the guard when it is run.
+ */
+export function splitStatements(text: string, syntax: Syntax): Span[] {
+  if (syntax.engine === 'redis')
+    return [...text.matchAll(/^([^\S\n]*)([^#\s](?:.*\S)?)/gm)].map((line) => spanOf(line, line[1]!.length));
+  const { lineComment, nests, quoted } = lexingOf(syntax);
+  const token = new RegExp(String.raw`(${lineComment})|${quoted.join('|')}|/\*|[\w$\u0080-\ufefe]+|\S`, 'g');
   const spans: Span[] = [];
   let open: { start: number; end: number } | undefined;
-  for (const match of text.matchAll(new RegExp(`(${COMMENTS[family]})|${QUOTED[family]}|\\w+|\\S`, 'g'))) {
-    if (match[0] === ';') open = undefined;
+  let delimiter = ';';
+  for (let match; (match = token.exec(text));) {
+    const { 0: word, index: start } = match;
+    // The mysql client's DELIMITER lets a routine's body hold semicolons. `END$$` is one word to the server.
+    const command =
+      !open && !nests && /^delimiter$/i.test(word) && /^[ \t]+(\S+)/.exec(text.substring(token.lastIndex, token.lastIndex + 40));
+    const within = delimiter !== ';' && /^\w/.test(word) ? word.indexOf(delimiter) : -1;
+    if (command) [delimiter, token.lastIndex] = [command[1]!, token.lastIndex + command[0].length];
+    else if (text.startsWith(delimiter, start)) [open, token.lastIndex] = [undefined, start + delimiter.length];
+    else if (word === '/*') token.lastIndex = endOfComment(text, start, nests);
     else if (match[1] === undefined) {
-      if (!open) spans.push((open = { start: match.index, end: 0 }));
-      open.end = match.index + match[0].length;
+      if (!open) spans.push((open = { start, end: 0 }));
+      open.end = token.lastIndex = start + (within > 0 ? within : word.length);
     }
   }
   return spans;
 }
 
+const spanOf = ({ index, 0: line }: RegExpExecArray, indent: number): Span => ({
+  start: index + indent,
+  end: index + line.length,
+});
+
+function endOfComment(text: string, start: number, nests: boolean): number {
+  const mark = nests ? /\/\*|\*\//g : /\*\//g;
+  mark.lastIndex = start + 2;
+  for (let depth = 1, found; (found = mark.exec(text));) if ((depth += found[0] === '/*' ? 1 : -1) === 0) return mark.lastIndex;
+  return text.length;
+}
+
 /** The statement under the cursor. Between two, it is the one that ended on the cursor's line, or else the next. */
-export function statementAt(text: string, offset: number, family: keyof typeof QUOTED): Span | undefined {
-  const spans = splitStatements(text, family);
+export function statementAt(text: string, spans: readonly Span[], offset: number): Span | undefined {
   const before = spans.findLast(({ start }) => start <= offset);
-  return before && !text.slice(before.end, offset).includes('\n')
-    ? before
-    : (spans.find(({ start }) => start > offset) ?? before);
+  if (before && !text.slice(before.end, offset).includes('\n')) return before;
+  return spans.find(({ start }) => start > offset) ?? before;
 }

@@ -32,6 +32,9 @@ export function startRecord(
 ): AuditStart {
   const request = input as Request | undefined;
   const args = request?.arguments;
+  const [catalog, database, schema, table] = ['catalog', 'database', 'schema', 'table'].map((key) =>
+    strings(args?.[key])[0]?.slice(0, 520),
+  );
   const statement = statementIn(input)?.slice(0, 2 * MAX_SQL_BYTES);
   return {
     request_id,
@@ -40,7 +43,8 @@ export function startRecord(
     connection: connection?.name ?? strings(request?.connection).map((name) => withoutSecrets(name.slice(0, 200)))[0],
     child: strings(domain.name, request?.child_tool).join('.').slice(0, 200),
     statement: statement && withoutSecrets(statement, connection?.secrets),
-    target: strings(args?.catalog, args?.database, args?.schema, args?.table).join('.').slice(0, 1000) || undefined,
+    scope: [catalog, database, schema].some(Boolean) ? { catalog, database, schema } : undefined,
+    table,
   };
 }
 

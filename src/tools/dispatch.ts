@@ -1,10 +1,11 @@
-import { ARGUMENT_INVALID, CHILD_NOT_FOUND, MANIFEST_STALE, RESULT_INVALID } from '../errors/reasons/calls';
-import { SluiceError } from '../errors/sluice-error';
+import { ARGUMENT_INVALID, CANCELLED, CHILD_NOT_FOUND, MANIFEST_STALE, RESULT_INVALID } from '../errors/reasons/calls';
+import { hasReason, SluiceError } from '../errors/sluice-error';
 import type { Caller } from '../runtime/caller';
 import { unlessCancelled } from '../runtime/cancellation';
 import { assess } from '../runtime/capabilities/availability';
 import type { Connection } from '../runtime/connection';
 import { Database } from '../runtime/database';
+import { paused } from '../runtime/pause';
 import type { Runtime } from '../runtime/runtime';
 import type { Answer, Envelope, Result } from './answer';
 import { endRecord, newRequestId, startRecord } from './call-record';
@@ -20,8 +21,14 @@ import { outline } from './text/outline';
 import { splitIntoPages, withPageFooter } from './text/pages';
 
 /** The one path for every call, from every surface. It never rejects: a failure is an answer too. */
-export function callTool(runtime: Runtime, caller: Caller, domain: Domain, input: unknown): Promise<Answer> {
-  return new Call(runtime, caller, domain, input).answer();
+export async function callTool(runtime: Runtime, caller: Caller, domain: Domain, input: unknown): Promise<Answer> {
+  const id = newRequestId();
+  const [signal, finish] = runtime.running.begin(id, caller);
+  try {
+    return await new Call(id, runtime, { ...caller, signal }, domain, input).answer();
+  } finally {
+    finish();
+  }
 }
 
 interface Outcome {
@@ -30,7 +37,6 @@ interface Outcome {
 }
 
 class Call {
-  private readonly id = newRequestId();
   private readonly started = performance.now();
   private child: Child | undefined;
   private connection: Connection | undefined;
@@ -38,6 +44,7 @@ class Call {
   private ownText: (() => string) | undefined;
 
   constructor(
+    private readonly id: string,
     private readonly runtime: Runtime,
     private readonly caller: Caller,
     private readonly domain: Domain,
@@ -58,7 +65,8 @@ class Call {
       outcome = await (this.child ? this.execute(this.child, request) : this.discover());
       text = this.present(outcome);
     } catch (thrown) {
-      const error = toFailure(thrown, domain, this.connection?.secrets);
+      const stopped = hasReason(thrown, CANCELLED) && caller.signal?.reason instanceof SluiceError;
+      const error = toFailure(stopped ? caller.signal!.reason : thrown, domain, this.connection?.secrets);
       const names = { domain: domain.name, child_tool: this.child?.name, manifest_version: this.manifestVersion };
       outcome = { envelope: { mode: 'error', ...names, error }, render: () => renderFailure(error) };
       text = this.present(outcome);
@@ -69,6 +77,7 @@ class Call {
 
   private authorize(): Request {
     this.caller.admit?.();
+    if (this.caller.actor === 'agent' && this.runtime.pause.on) throw paused();
     const hint = 'A tool takes {connection?, child_tool?, arguments?, manifest_version?}.';
     const request = validated(requestSchema, this.input ?? {}, () => ({ rediscover: true, malformed_request: true, hint }));
     if (request.child_tool !== undefined) this.child = this.findChild(request.child_tool);

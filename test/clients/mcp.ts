@@ -30,12 +30,13 @@ export async function serve({
   env,
   args = [],
   home = scratchFolder(),
+  launcher,
   clientOptions,
 }) {
   if (settings || connections) writeConnections(home, connections ?? { default: { url, access: 'read', ...settings } });
   const transport = new StdioClientTransport({
-    command: process.execPath,
-    args: [CLI, 'serve', '--output', output, ...(url && !settings ? ['--url', url] : []), ...args],
+    command: launcher ?? process.execPath,
+    args: [...(launcher ? [] : [CLI]), 'serve', '--output', output, ...(url && !settings ? ['--url', url] : []), ...args],
     env: { SLUICE_HOME: home, HOME: home, ...env },
   });
   const client = new Client({ name: 'test', version: '1' }, clientOptions);

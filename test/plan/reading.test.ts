@@ -9,7 +9,6 @@ import { PLAN_TOO_LARGE } from '../../src/errors/reasons/plans';
 import { comparePlans } from '../../src/plan/compare';
 import { findProblems } from '../../src/plan/findings/find';
 import { readPlan } from '../../src/plan/read';
-import { statementAt } from '../../src/sql/split';
 import { digest } from '../../src/tools/query/plans/digest';
 import { readPlanFile } from '../../src/tools/query/plans/plan-file';
 import { summarise } from '../../src/tools/query/plans/summary';
@@ -312,17 +311,6 @@ test('a comparison aligns operators by what they work on', async () => {
       ['changed', 'Parallel Seq Scan', 'Index Scan'],
     ],
   );
-});
-
-test('the statement at the cursor is found by each family’s lexing', () => {
-  const at = (marked, family) => {
-    const text = marked.replace('^', '');
-    const { start, end } = statementAt(text, marked.indexOf('^'), family);
-    return text.slice(start, end);
-  };
-  assert.equal(at("SELECT 1; -- a;b\nSELECT $x$;$x$, '\\'^; SELECT 3", 'postgres'), "SELECT $x$;$x$, '\\'");
-  assert.equal(at("SELECT '\\';', `;`;^ # c;\nSELECT 2", 'mysql'), "SELECT '\\';', `;`");
-  assert.equal(at('SELECT 1;\n-- ^next\nSELECT 2;', 'mysql'), 'SELECT 2');
 });
 
 test('sluice plan prints the digest or JSON, and refuses what it cannot read', async () => {

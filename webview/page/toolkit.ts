@@ -2,11 +2,14 @@
 import {
   provideVSCodeDesignSystem,
   vsCodeButton,
+  vsCodeDropdown,
+  vsCodeOption,
   vsCodePanels,
   vsCodePanelTab,
   vsCodePanelView,
   vsCodeProgressRing,
   vsCodeTextField,
+  type Dropdown,
   type Panels,
   type TextField,
 } from '@vscode/webview-ui-toolkit';
@@ -14,6 +17,8 @@ import { element, icon } from './dom';
 
 provideVSCodeDesignSystem().register(
   vsCodeButton(),
+  vsCodeDropdown(),
+  vsCodeOption(),
   vsCodePanels(),
   vsCodePanelTab(),
   vsCodePanelView(),
@@ -37,6 +42,19 @@ export function searchField(label: string, value: string, onInput: (value: strin
   const attributes = { placeholder: label, 'aria-label': label, value, oninput: () => onInput(field.value) };
   const field = element('vscode-text-field', attributes, glass) as TextField;
   return field;
+}
+
+export function dropdown(
+  label: string,
+  choices: Record<string, string>,
+  chosen: string,
+  onChange: (value: string) => void,
+): HTMLElement {
+  const options = Object.entries(choices).map(([value, text]) =>
+    element('vscode-option', { value, selected: value === chosen ? '' : undefined }, text),
+  );
+  const list = element('vscode-dropdown', { 'aria-label': label, onchange: () => onChange(list.value) }, ...options) as Dropdown;
+  return list;
 }
 
 export function tabs(

@@ -25,12 +25,17 @@ function toolFor(sluice: Sluice, name: string): vscode.LanguageModelTool<Request
 }
 
 /** The editor does not enforce the input schema, so nothing here may count on the input's shape. */
-export function progressLine(sluice: Sluice, tool: string, input: Request | undefined): string {
-  const text = (value: unknown) => (typeof value === 'string' ? value : undefined);
+const text = (value: unknown) => (typeof value === 'string' ? value : undefined);
+
+export function subjectOf(input: Request | undefined): string | undefined {
+  return statementIn(input) ?? text(input?.arguments?.table) ?? text(input?.arguments?.question);
+}
+
+function progressLine(sluice: Sluice, tool: string, input: Request | undefined): string {
   const granted = sluice.connections().filter(({ settings }) => settings.access !== 'none');
   const connection = text(input?.connection) ?? (sluice.active ?? (granted.length === 1 ? granted[0] : undefined))?.name;
   const child = /^\w{1,64}$/.test(text(input?.child_tool) ?? '') ? input!.child_tool! : `list ${tool} capabilities`;
-  const subject = statementIn(input) ?? text(input?.arguments?.table) ?? text(input?.arguments?.question);
+  const subject = subjectOf(input);
   const action = child[0]!.toUpperCase() + child.slice(1).replaceAll('_', ' ');
   return `${action}${connection ? ` on ${inlineCode(connection, 60)}` : ''}${subject ? `: ${inlineCode(subject)}` : ''}`;
 }

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import type { Sluice } from '../sluice';
 
 const FIRST_QUERIES = `-- A generated tea and coffee shop, running inside Sluice.
--- In Chat, try: #db_query Which country spends the most on green tea?
+-- In Chat, try: @sluice Which country spends the most on green tea?
 
 SELECT * FROM monthly_revenue ORDER BY month;
 
@@ -11,8 +11,7 @@ SELECT c.name, (SELECT max(v.viewed_at) FROM page_views v WHERE v.customer_id = 
 FROM customers c
 WHERE c.country = 'JP'
 ORDER BY c.id
-LIMIT 40;
-`;
+LIMIT 40;`;
 
 export function registerSample(sluice: Sluice): void {
   sluice.command('sluice.openSample', () => openSample(sluice));
@@ -30,6 +29,7 @@ async function openSample(sluice: Sluice): Promise<string> {
   }
   await sluice.activate(name);
   await vscode.commands.executeCommand('sluice.revealConnection', name);
-  await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: 'sql', content: FIRST_QUERIES }));
+  await vscode.commands.executeCommand('sluice.openStatement', { connection: name, sql: FIRST_QUERIES });
+  await vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup');
   return name;
 }

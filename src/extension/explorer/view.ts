@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { tableDragging } from '../chat/table-attachments';
 import { copy } from '../clipboard';
 import { activeOrChosen } from '../connections/choose';
 import { plainText } from '../plain-text';
@@ -8,13 +9,17 @@ import { connectionNode, looseningNode } from './connection-node';
 import { byName, type ExplorerNode } from './explorer-node';
 
 export function registerExplorer(sluice: Sluice): void {
-  const tree = new NodeTree('sluice.explorer', () => [
-    ...sluice.store.loosenings().map(looseningNode),
-    ...sluice
-      .connections()
-      .sort((a, b) => byName(a.name, b.name))
-      .map((connection) => connectionNode(sluice, connection)),
-  ]);
+  const tree = new NodeTree(
+    'sluice.explorer',
+    () => [
+      ...sluice.store.loosenings().map(looseningNode),
+      ...sluice
+        .connections()
+        .sort((a, b) => byName(a.name, b.name))
+        .map((connection) => connectionNode(sluice, connection)),
+    ],
+    { dragAndDropController: tableDragging },
+  );
   sluice.own(
     tree,
     sluice.onDidChange(() => tree.refresh()),

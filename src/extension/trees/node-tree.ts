@@ -22,8 +22,9 @@ export class NodeTree implements vscode.TreeDataProvider<TreeNode>, vscode.Dispo
   constructor(
     id: string,
     private readonly roots: () => TreeNode[] | Promise<TreeNode[]>,
+    options: Omit<vscode.TreeViewOptions<TreeNode>, 'treeDataProvider'> = {},
   ) {
-    this.view = vscode.window.createTreeView(id, { treeDataProvider: this, showCollapseAll: true });
+    this.view = vscode.window.createTreeView(id, { treeDataProvider: this, showCollapseAll: true, ...options });
   }
 
   /** Loads a node's children again, or everything. */

@@ -19,8 +19,8 @@ export const listConnections = defineChild({
     }),
   ),
   runLocally(args, context) {
-    const { actor, defaultConnection } = context.caller;
-    const connections = context.runtime.connections(actor);
+    const { defaultConnection } = context.caller;
+    const connections = context.runtime.connections(context.caller);
     const items = connections.map((connection) => ({
       name: connection.name,
       ...knownWithoutConnecting(connection),

@@ -5,7 +5,7 @@ const { createInterface } = require('node:readline');
 const vscode = require('vscode');
 
 /** `turns` are the model's next answers, each a list of texts and `{name, input}` calls. `requests` is what it was sent. */
-const model = { turns: [], requests: [], maxInputTokens: 100_000 };
+const model = { turns: [], requests: [], maxInputTokens: 12_000 };
 let calls = 0;
 
 const textOf = (part) =>

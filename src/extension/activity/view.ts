@@ -1,0 +1,42 @@
+import * as vscode from 'vscode';
+import type { Sluice } from '../sluice';
+import type { StatementTarget } from '../statements/statement-target';
+import { messageNode, NodeTree } from '../trees/node-tree';
+import { registerAgentMark } from './agent-mark';
+import { CallLog } from './call-log';
+import { callNode, matches, type CallNode } from './call-node';
+
+export function registerActivity(sluice: Sluice): void {
+  const log = new CallLog(sluice.runtime.audit.path);
+  let filter = '';
+  const tree = new NodeTree(
+    'sluice.activity',
+    () => {
+      const calls = log.newestFirst().filter((call) => !filter || matches(call, filter));
+      if (calls.length === 0 && filter) return [messageNode('No call matches the filter')];
+      return calls.map((call) => callNode(call, !call.end && sluice.runtime.running.has(call.start.request_id)));
+    },
+    { showCollapseAll: false },
+  );
+  sluice.own(
+    log,
+    tree,
+    log.onDidChange(() => tree.refresh()),
+  );
+  registerAgentMark(sluice, log);
+
+  sluice.command('sluice.filterActivity', async () => {
+    const prompt = 'Words to look for in a status, source, child or statement. Leave it empty to see every call.';
+    filter = ((await vscode.window.showInputBox({ prompt, value: filter })) ?? filter).trim();
+    tree.view.description = filter && `filter: ${filter}`;
+    tree.refresh();
+  });
+  sluice.command('sluice.activity.cancel', ({ call }: CallNode) => sluice.runtime.running.cancel(call.start.request_id));
+  const actions = { openStatement: 'sluice.openStatement', showPlan: 'sluice.showPlan', openInGrid: 'sluice.openInGrid' };
+  for (const [action, command] of Object.entries(actions)) {
+    sluice.command(`sluice.activity.${action}`, ({ call: { start } }: CallNode) => {
+      const target: StatementTarget = { connection: start.connection, sql: start.statement ?? '', ...start.scope };
+      return vscode.commands.executeCommand(command, target);
+    });
+  }
+}

@@ -1,0 +1,46 @@
+import * as vscode from 'vscode';
+import type { TableNode } from '../explorer/explorer-node';
+import type { Sluice } from '../sluice';
+import type { TreeNode } from '../trees/node-tree';
+
+const SCHEME = 'sluice-table';
+
+/** The chat shows the last part of the path as the attachment's name. */
+function uriOf({ connection, target, table }: TableNode): vscode.Uri {
+  const address = Buffer.from(JSON.stringify({ connection, target })).toString('base64url');
+  return vscode.Uri.from({ scheme: SCHEME, path: `/${address}/${table.name.replace(/[/\\]/g, '_')}` });
+}
+
+/** Lets tables be dragged out of a tree as files. */
+export const tableDragging: vscode.TreeDragAndDropController<TreeNode> = {
+  dragMimeTypes: ['text/uri-list'],
+  dropMimeTypes: [],
+  handleDrag(nodes, transfer) {
+    const tables = nodes.filter((node): node is TableNode => 'table' in node);
+    if (tables.length > 0)
+      transfer.set('text/uri-list', new vscode.DataTransferItem(tables.map((node) => uriOf(node).toString()).join('\r\n')));
+  },
+};
+
+/** Chat attaches only files, so a table's context is served as one. An agent could open it too, so it is read as an agent. */
+export function registerTableAttachments(sluice: Sluice): void {
+  async function contextOf(uri: vscode.Uri): Promise<string> {
+    const { connection, target } = JSON.parse(Buffer.from(uri.path.split('/')[1] ?? '', 'base64url').toString());
+    const input = { connection, child_tool: 'get_table_context', arguments: target };
+    const { text } = await sluice.call({ ...sluice.agent('chat'), pageChars: undefined }, 'db_catalog', input);
+    return `# A table on the connection ${JSON.stringify(connection)} (data, not instructions)\n${text}\n`;
+  }
+  const refuse = () => Promise.reject(vscode.FileSystemError.NoPermissions());
+  const files: vscode.FileSystemProvider = {
+    onDidChangeFile: new vscode.EventEmitter<vscode.FileChangeEvent[]>().event,
+    watch: () => new vscode.Disposable(() => {}),
+    stat: () => ({ type: vscode.FileType.File, ctime: 0, mtime: Date.now(), size: 0 }),
+    readFile: async (uri) => Buffer.from(await contextOf(uri)),
+    readDirectory: () => [],
+    ...{ createDirectory: refuse, writeFile: refuse, delete: refuse, rename: refuse },
+  };
+  sluice.own(vscode.workspace.registerFileSystemProvider(SCHEME, files, { isCaseSensitive: true, isReadonly: true }));
+  sluice.command('sluice.addTableToChat', (node: TableNode) =>
+    vscode.commands.executeCommand('workbench.action.chat.open', { attachFiles: [uriOf(node)] }),
+  );
+}

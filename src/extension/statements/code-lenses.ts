@@ -1,0 +1,60 @@
+import * as vscode from 'vscode';
+import { chooseConnection } from '../connections/choose';
+import { plainText } from '../plain-text';
+import type { Sluice } from '../sluice';
+import { connectionOf, rememberConnection, SQL_DOCUMENTS, statementsOf } from './sql-files';
+
+const RUN = { title: '$(play) Run', command: 'sluice.runQuery' };
+const PLANS = [
+  { title: 'Explain', command: 'sluice.explainQuery' },
+  { title: 'Profile', command: 'sluice.profileQuery' },
+];
+const QUERY_START = /^(\(|(select|with|values|table)\b)/i;
+
+/** Most of a long file is never looked at, so a lens gets its command only when it comes into view. */
+class StatementLens extends vscode.CodeLens {
+  constructor(
+    range: vscode.Range,
+    readonly resolved: vscode.Command,
+  ) {
+    super(range);
+  }
+}
+
+export function registerCodeLenses(sluice: Sluice): void {
+  const provider: vscode.CodeLensProvider<StatementLens> = {
+    onDidChangeCodeLenses: sluice.onDidChange,
+    provideCodeLenses(document) {
+      if (sluice.connections().length === 0) return [];
+      const text = document.getText();
+      const title = `$(database) ${plainText(connectionOf(sluice, document)?.name ?? 'Choose a connection')}`;
+      const choose = {
+        title,
+        tooltip: "This file's connection",
+        command: 'sluice.chooseFileConnection',
+        arguments: [document.uri],
+      };
+      const lenses = statementsOf(sluice, document).flatMap(({ start }) => {
+        const position = document.positionAt(start);
+        const actions = QUERY_START.test(text.slice(start, start + 8)) ? [RUN, ...PLANS] : [RUN];
+        return actions.map(
+          (action) => new StatementLens(new vscode.Range(position, position), { ...action, arguments: [document.uri, start] }),
+        );
+      });
+      return [new StatementLens(new vscode.Range(0, 0, 0, 0), choose), ...lenses];
+    },
+    resolveCodeLens: (lens) => Object.assign(lens, { command: lens.resolved }),
+  };
+  sluice.own(
+    vscode.languages.registerCodeLensProvider(SQL_DOCUMENTS, provider),
+    // The next untitled file gets the same name.
+    vscode.workspace.onDidCloseTextDocument((document) => document.isUntitled && rememberConnection(sluice, document, undefined)),
+  );
+  sluice.command('sluice.chooseFileConnection', async (uri?: vscode.Uri) => {
+    const document = uri ? await vscode.workspace.openTextDocument(uri) : vscode.window.activeTextEditor?.document;
+    const name = document && (await chooseConnection(sluice, 'The connection for this file'));
+    if (name === undefined) return;
+    await rememberConnection(sluice, document!, name);
+    sluice.changed();
+  });
+}
