@@ -8,8 +8,19 @@ export function signalOf(token: vscode.CancellationToken): AbortSignal {
   return controller.signal;
 }
 
+/** A notification stays for a while once it is up, so quick work gets none. */
+const QUIET_MS = 400;
+
 /** Shows a notification with Cancel while `work` runs. */
 export async function withCancel<T>(title: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  const working = work(controller.signal);
   const options = { location: vscode.ProgressLocation.Notification, title: plainText(title), cancellable: true };
-  return vscode.window.withProgress(options, (_, token) => work(signalOf(token)));
+  const timer = setTimeout(() => {
+    void vscode.window.withProgress(options, (_, token) => {
+      token.onCancellationRequested(() => controller.abort());
+      return working.catch(() => {});
+    });
+  }, QUIET_MS);
+  return working.finally(() => clearTimeout(timer));
 }

@@ -30,7 +30,7 @@ export function callNode(call: LoggedCall, runsHere: boolean): CallNode {
     key: start.request_id,
     call,
     item: () => ({
-      label: oneLine(start.statement ?? `${child} ${start.table ?? ''}`, 48),
+      label: oneLine(start.statement ?? `${child} ${start.table ?? ''}`, 26),
       description: [source, outcome, start.statement && child].filter(Boolean).join(' · '),
       iconPath: icon(...ICONS[status]),
       contextValue: ['call', start.statement && 'statement', rerunnable && 'query', runsHere && 'cancellable']

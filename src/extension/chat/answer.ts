@@ -64,6 +64,8 @@ export async function answer(sluice: Sluice, ...[request, context, stream, token
     ending = token.isCancellationRequested ? 'cancelled' : 'failed';
     failure = ending === 'failed' ? adviceOf(error) : undefined;
   }
+  // The chat takes nothing more from an answer that was stopped.
+  if (ending === 'cancelled') vscode.window.setStatusBarMessage('@sluice was cancelled', 5000);
   stream.markdown(`\n\n*${ENDINGS[ending]}* on ${inlineCode(name)}${failure ? `: ${inlineCode(failure, 600)}` : ''}`);
   return { metadata: { connection: name, exchange, ending } satisfies AnswerMetadata };
 }

@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
 import type { Envelope } from '../../tools/answer';
-import { subjectOf } from '../agent/tools';
 import type { Request } from '../../tools/schemas';
 import { countOf, durationText } from '../amounts';
 import { inlineCode } from '../plain-text';
@@ -22,9 +21,7 @@ export function showStep(
   ms: number,
 ): void {
   const child = (envelope.mode !== 'manifest' && envelope.child_tool) || envelope.domain;
-  const subject = subjectOf(input);
-  const parts = [`$(${envelope.mode === 'error' ? 'error' : 'check'}) **${child}**`, subject && inlineCode(subject, 60)];
-  const facts = [summaryOf(envelope), durationText(ms)];
+  const facts = [`$(${envelope.mode === 'error' ? 'error' : 'check'}) ${child}`, summaryOf(envelope), durationText(ms)];
 
   const { sql, parameters, catalog, database, schema } = input.arguments ?? {};
   const [title, command] = (envelope.mode === 'result' && typeof sql === 'string' && STEP_ACTIONS[child]) || [];
@@ -32,10 +29,7 @@ export function showStep(
     const target = encodeURIComponent(JSON.stringify([{ connection, sql, parameters, catalog, database, schema }]));
     facts.push(`[${title}](command:${command}?${target.replace(/[()]/g, (mark) => (mark === '(' ? '%28' : '%29'))})`);
   }
-  const line = new vscode.MarkdownString(
-    `\n\n${parts.filter(Boolean).join(' ')} · ${facts.filter(Boolean).join(' · ')}\n\n`,
-    true,
-  );
+  const line = new vscode.MarkdownString(`\n\n${facts.filter(Boolean).join(' · ')}\n\n`, true);
   // Markdown of different trust is never joined, so the model's own words cannot gain these links.
   line.isTrusted = { enabledCommands: command ? [command] : [] };
   stream.markdown(line);

@@ -1,5 +1,6 @@
 import type { Scope, Table } from '../../engines/catalog';
 import type { Database } from '../../runtime/database';
+import type { StatementTarget } from '../statements/statement-target';
 import type { TreeNode } from '../trees/node-tree';
 
 /** A row of the Databases view. */
@@ -8,6 +9,8 @@ export interface ExplorerNode extends TreeNode {
   readonly connection: string;
   /** What Copy Name copies: the name as SQL spells it. */
   readonly sqlName?: string;
+  /** What Preview Rows runs. */
+  readonly preview?: StatementTarget;
   /** Whether the table lies at or below this node. */
   leadsTo?(table: Table): boolean;
 }

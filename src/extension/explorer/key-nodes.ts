@@ -16,6 +16,15 @@ const ICONS: Readonly<Record<string, string>> = {
   zset: 'sort-precedence',
   stream: 'pulse',
 };
+/** The command that reads each type, without its key. The runtime bounds a large one. */
+const READS: Readonly<Record<string, string[]>> = {
+  string: ['GET'],
+  hash: ['HGETALL'],
+  list: ['LRANGE', '0 -1'],
+  set: ['SMEMBERS'],
+  zset: ['ZRANGE', '0 -1 WITHSCORES'],
+  stream: ['XREVRANGE', '+ -'],
+};
 const UNITS = [
   ['d', 86_400],
   ['h', 3600],
@@ -62,6 +71,7 @@ function keyNode(place: Place, prefix: Bytes, { name, type, ttlMs }: KeyFacts): 
     key: `key ${bytes}`,
     connection: place.database.connection.name,
     sqlName: quoteArgument(bytes),
+    preview: { sql: (READS[type] ?? ['TYPE']).toSpliced(1, 0, quoteArgument(bytes)).join(' '), database: place.scope.database },
     item: () => ({
       label: labelOf(bytes.slice(prefix.length) || bytes) || '""',
       description: `${type} · ${ttlMs === null ? 'no TTL' : `TTL ${timeLeft(ttlMs)}`}`,

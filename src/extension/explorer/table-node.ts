@@ -21,6 +21,7 @@ export function tableNode({ database, scope }: Place, table: Table & Size): Tabl
     sqlName: table.sqlName,
     table,
     target: { ...scope, table: table.name },
+    preview: { ...scope, sql: `SELECT * FROM ${table.sqlName}` },
     leadsTo: (wanted) => wanted.id === table.id,
     item: () => ({
       label: table.name,

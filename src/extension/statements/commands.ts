@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { CANCELLED } from '../../errors/reasons/calls';
 import { SluiceError } from '../../errors/sluice-error';
-import type { TableNode } from '../explorer/explorer-node';
+import type { ExplorerNode } from '../explorer/explorer-node';
 import { openPlanPanel } from '../plans/open';
 import type { Sluice } from '../sluice';
 import { chosenStatements, rememberConnection } from './sql-files';
@@ -38,8 +38,8 @@ export function registerStatementCommands(sluice: Sluice): void {
     }
   });
   sluice.command('sluice.openInGrid', async (target: StatementTarget) => (await running()).readIntoGrid(sluice, target));
-  sluice.command('sluice.previewRows', async ({ connection, table, target: { table: _, ...scope } }: TableNode) =>
-    (await running()).readIntoGrid(sluice, { connection, sql: `SELECT * FROM ${table.sqlName}`, ...scope }, PREVIEW_ROWS),
+  sluice.command('sluice.previewRows', async ({ connection, preview }: ExplorerNode) =>
+    (await running()).readIntoGrid(sluice, { connection, ...preview! }, PREVIEW_ROWS),
   );
   for (const [command, profile] of Object.entries({ 'sluice.showPlan': false, 'sluice.showProfile': true })) {
     sluice.command(command, (target: StatementTarget & { connection: string }) =>

@@ -1,7 +1,6 @@
 import * as vscode from 'vscode';
 import { READ_ONLY_VIOLATION } from '../../errors/reasons/calls';
 import { SluiceError } from '../../errors/sluice-error';
-import type { Result } from '../../tools/answer';
 import type { Rows } from '../../tools/rows';
 import { countOf, durationText } from '../amounts';
 import { showGrid } from '../grid/panel';
@@ -17,8 +16,8 @@ export async function runStatement(sluice: Sluice, target: StatementTarget): Pro
   } catch (error) {
     const isWrite = error instanceof SluiceError && error.reason.name === READ_ONLY_VIOLATION.name && !error.details.server_code;
     if (!isWrite) throw error;
-    const { data } = await call<{ rows_affected?: number | null }>(sluice, target, 'db_write.execute_write', {});
-    const affected = typeof data.rows_affected === 'number' ? ` ${countOf(data.rows_affected, 'row')} affected.` : '';
+    const { data } = await call<{ affected_rows: number | null }>(sluice, target, 'write');
+    const affected = typeof data.affected_rows === 'number' ? ` ${countOf(data.affected_rows, 'row')} affected.` : '';
     void vscode.window.showInformationMessage(plainText(`Done on ${target.connection}.${affected}`));
   }
 }
@@ -27,7 +26,7 @@ export async function runStatement(sluice: Sluice, target: StatementTarget): Pro
 export async function readIntoGrid(sluice: Sluice, target: StatementTarget, mostRows = Infinity): Promise<void> {
   const { limits } = sluice.runtime.connection(target.connection, sluice.person()).settings;
   const args = { max_rows: Math.min(mostRows, limits.maxRows), timeout_ms: limits.maxTimeoutMs };
-  const { data, metadata } = await call<Rows>(sluice, target, 'db_query.execute_query', args);
+  const { data, metadata } = await call<Rows>(sluice, target, 'read', args);
   const first = `Only the first ${countOf(data.row_count, 'row')} ${data.row_count === 1 ? 'is' : 'are'} shown`;
   const notes: Record<string, string> = {
     row_limit: `${first}; the result has more.`,
@@ -39,13 +38,12 @@ export async function readIntoGrid(sluice: Sluice, target: StatementTarget, most
   showGrid(sluice, { statement: oneLine(target.sql, 500), origin, columns: data.columns, cutNote }, data.rows);
 }
 
-function call<Data>(
-  sluice: Sluice,
-  { connection, ...statement }: StatementTarget,
-  child: string,
-  more: object,
-): Promise<Result<Data>> {
-  return withCancel(`Running ${oneLine(statement.sql, 60)}`, (signal) =>
-    sluice.ask<Data>(connection, child, { ...statement, ...more }, signal),
-  );
+/** On Redis, a file's statements are commands. */
+function call<Data>(sluice: Sluice, { connection, sql, ...scope }: StatementTarget, kind: 'read' | 'write', limits = {}) {
+  return withCancel(`Running ${oneLine(sql, 60)}`, async (signal) => {
+    const redis = (await sluice.runtime.connection(connection, sluice.person()).server(signal)).engine === 'redis';
+    const child =
+      kind === 'write' ? 'db_write.execute_write' : redis ? 'db_query.execute_redis_command' : 'db_query.execute_query';
+    return sluice.ask<Data>(connection, child, { [redis ? 'command' : 'sql']: sql, ...scope, ...limits }, signal);
+  });
 }
