@@ -26,6 +26,8 @@ export interface RowSet {
   /** Where the server says that each column comes from, as table id and column number. Only PostgreSQL's word is good. */
   origins?: ({ table: number; column: number } | undefined)[];
   serverWarnings?: number;
+  /** The rows that a write matched. */
+  affectedRows?: number;
 }
 
 export interface RowLimits {

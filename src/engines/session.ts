@@ -46,6 +46,8 @@ export interface Session {
   /** Runs the steps read-only, in order and in one round trip. The server enforces the time limit.
    * Steps after one that a limit stopped may have no result. */
   run(steps: readonly Step[], timeoutMs: number): Promise<RowSet[]>;
+  /** Runs one statement with no read-only mode around it. Only an approved write uses this, and closes the session after. */
+  runUnguarded?(step: Step): Promise<RowSet>;
   /** Ends the session and whatever it runs on the server. A run in progress fails with `reason`. Never rejects. */
   close(reason?: SluiceError): Promise<void>;
 }

@@ -11,7 +11,7 @@ import { localIdentity } from '../runtime/local-identity';
 import { paused } from '../runtime/pause';
 import { Runtime } from '../runtime/runtime';
 import type { Answer, Result } from '../tools/answer';
-import { approveCost } from './agent/approval';
+import { approveCost, approveWrite } from './agent/approval';
 import { plainText } from './plain-text';
 
 /** Copilot writes a longer answer to a file, and gives the model only its path. */
@@ -102,6 +102,7 @@ export class Sluice {
       output: 'json',
       signal,
       defaultConnection: this.active?.name,
+      approveWrite: (question) => approveWrite('Run this write?', question),
     };
   }
 
@@ -114,6 +115,7 @@ export class Sluice {
       pageChars: PAGE_CHARS,
       admit: () => this.admitAgent(),
       approveCost,
+      approveWrite: (question) => approveWrite('An agent asks to write to a database.', question),
     };
   }
 

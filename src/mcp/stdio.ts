@@ -1,17 +1,27 @@
+import type { Server } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Caller } from '../runtime/caller';
 import type { Runtime } from '../runtime/runtime';
 import type { callTool } from '../tools/dispatch';
+import { offeredDomains } from '../tools/domains';
 import { createServer } from './server';
+
+const TOOL_LIST_POLL_MS = 500;
 
 /** Serves one client until it closes our input, or `stop` fires. */
 export async function serveOverStdio(runtime: Runtime, caller: Caller, stop: AbortSignal, call?: typeof callTool): Promise<void> {
-  const handle = serveStdio(() => createServer(runtime, caller, call), {
+  let server: Server | undefined;
+  let offered = offeredDomains(runtime, caller).length;
+  const watching = setInterval(() => {
+    if (offered !== (offered = offeredDomains(runtime, caller).length)) void server?.sendToolListChanged().catch(() => {});
+  }, TOOL_LIST_POLL_MS).unref();
+  const handle = serveStdio(() => (server = createServer(runtime, caller, call)), {
     onerror: (error) => console.error(`sluice: ${error.message}`),
   });
   await new Promise((resolve) => {
     process.stdin.once('end', resolve).once('close', resolve);
     stop.addEventListener('abort', resolve);
   });
+  clearInterval(watching);
   await handle.close();
 }

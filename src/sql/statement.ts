@@ -29,7 +29,7 @@ export interface StatementFields {
   readonly syntax?: Syntax;
   /** How far `text` is shifted against `source`, for error positions. */
   readonly offset: number;
-  readonly kind: 'query' | 'explain' | 'show';
+  readonly kind: 'query' | 'explain' | 'show' | 'write';
   /** The text itself returns no more rows than the limit that it was checked with. */
   readonly rowLimited: boolean;
   /** The text is the same on every call, so a server may keep it prepared. */
@@ -56,6 +56,8 @@ export interface CheckOptions {
   allowFunctions?: readonly string[];
   /** Present when the connection allows Doris's AI functions. */
   aiFunctions?: { readonly maxCalls: number };
+  /** For the write guard of the MySQL family and Doris: it admits a write, and gives the tokens to be judged as a read. */
+  readsInWrite?(tokens: readonly Token[]): Token[];
   /** The database that unqualified names refer to. */
   database?: string;
 }

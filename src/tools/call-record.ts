@@ -50,8 +50,18 @@ export function startRecord(
 
 export function endRecord(request_id: string, envelope: Envelope, duration_ms: number): AuditEnd {
   if (envelope.mode !== 'error') {
-    const data = (envelope.mode === 'result' ? envelope.data : {}) as { row_count?: unknown; rows?: unknown; items?: unknown[] };
-    return { request_id, outcome: 'ok', row_count: data.rows ? Number(data.row_count) : data.items?.length, duration_ms };
+    const data = (envelope.mode === 'result' ? envelope.data : {}) as {
+      row_count?: unknown;
+      rows?: unknown;
+      items?: unknown[];
+      affected_rows?: number | null;
+    };
+    return {
+      request_id,
+      outcome: 'ok',
+      row_count: data.rows ? Number(data.row_count) : (data.affected_rows ?? data.items?.length),
+      duration_ms,
+    };
   }
   const { code, message, details } = envelope.error;
   const { reason_code } = details;

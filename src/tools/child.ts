@@ -63,5 +63,9 @@ export interface Domain {
   readonly summary: string;
   /** A codicon name. */
   readonly icon: string;
+  /** It changes data, and is offered only while some connection allows that. */
+  readonly writes?: boolean;
+  /** The editor's context key under which it is offered. */
+  readonly when?: string;
   readonly children: readonly Child[];
 }

@@ -1,3 +1,5 @@
+import type { Caller } from '../runtime/caller';
+import type { Runtime } from '../runtime/runtime';
 import { catalogDomain } from './catalog/domain';
 import type { Domain } from './child';
 import { clusterDomain } from './cluster/domain';
@@ -7,6 +9,7 @@ import { pipelineDomain } from './pipeline/domain';
 import { queryDomain } from './query/domain';
 import { inputSchemaOf } from './schemas';
 import { signatureOf } from './text/signature';
+import { writeDomain } from './write/domain';
 
 /** The one list from which tools, manifests, trees and the reference page derive. */
 export const DOMAINS: readonly Domain[] = [
@@ -16,7 +19,18 @@ export const DOMAINS: readonly Domain[] = [
   pipelineDomain,
   governanceDomain,
   lakehouseDomain,
+  writeDomain,
 ];
+
+/** The domains to list for a caller. While the connections cannot be read, none of them allows writes. */
+export function offeredDomains(runtime: Runtime, caller: Caller): readonly Domain[] {
+  try {
+    if (runtime.connections(caller).some(({ settings }) => settings.access === 'write')) return DOMAINS;
+  } catch {
+    // A call says what is wrong with the file.
+  }
+  return DOMAINS.filter((domain) => !domain.writes);
+}
 
 export function findDomain(name: string): Domain | undefined {
   return DOMAINS.find((domain) => domain.name === name);

@@ -50,7 +50,13 @@ const LOCAL: Availability = {
   evidence_sources: ['catalog_contract'],
 };
 
-const ANNOTATIONS = { read_only: true, idempotent: true, destructive: false, open_world: false, requires_confirmation: false };
+const annotationsOf = ({ writes = false }: Domain) => ({
+  read_only: !writes,
+  idempotent: !writes,
+  destructive: writes,
+  open_world: false,
+  requires_confirmation: writes,
+});
 
 export async function survey(domain: Domain, connection: Connection, caller: Caller, freshness: Freshness): Promise<Survey> {
   let database: Database | undefined;
@@ -111,7 +117,7 @@ export function toManifest({ domain, server, children, version }: Survey): Manif
         ...(variants.length > 0 && { tested_versions: CERTIFIED_VERSIONS[server!.engine] }),
       },
       availability,
-      annotations: ANNOTATIONS,
+      annotations: annotationsOf(domain),
     };
   });
   return {

@@ -58,6 +58,12 @@ export class DorisSession implements Session {
     return results;
   }
 
+  async runUnguarded({ statement, limits }: Step): Promise<RowSet> {
+    await this.admit(statement);
+    await this.set('sql_select_limit', NO_ROW_LIMIT);
+    return ask(this.channel, statement.text, limits, statement);
+  }
+
   close(reason?: SluiceError): Promise<void> {
     return (this.closing ??= this.stop(reason));
   }

@@ -68,6 +68,7 @@ export class MysqlExchange extends BatchExchange<ServerError> implements Exchang
       if (collector) collector.result.serverWarnings = buffer.readUInt16LE(start + 1);
       this.next();
     } else if (this.expecting === 'header') {
+      if (first === OK && collector) collector.result.affectedRows = ROWS.cellBytes(buffer, start + 1);
       if (first === OK) this.next();
       else this.expecting = 'columns';
     } else if (endsPart) {

@@ -84,6 +84,13 @@ export class MysqlSession implements Session {
     }
   }
 
+  async runUnguarded(step: Step): Promise<RowSet> {
+    const { failure, results } = await sendCommands(this.channel, commandsFor(step));
+    if (failure) throw statementError(failure, step.statement);
+    // With RETURNING, MariaDB sends the rows in place of their number.
+    return { affectedRows: results[0]!.rows.length, ...results[0]! };
+  }
+
   close(reason?: SluiceError): Promise<void> {
     return (this.closing ??= this.stop(reason));
   }

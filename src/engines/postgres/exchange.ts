@@ -50,6 +50,7 @@ export class PostgresExchange extends BatchExchange<ServerError> implements Exch
       case '1':
         return void this.parsed++;
       case 'C':
+        return this.complete(buffer, start, end);
       case 's':
         return void this.index++;
       case 'E':
@@ -63,6 +64,14 @@ export class PostgresExchange extends BatchExchange<ServerError> implements Exch
     const type = String.fromCharCode(head[0]!);
     const row = type === 'D' ? this.collectors[this.index]?.largeRow() : undefined;
     return row ?? keepingHead((payload) => type === 'E' && this.fail(payload));
+  }
+
+  /** A write's tag ends in its number of rows. */
+  private complete(buffer: Buffer, start: number, end: number): void {
+    const collector = this.collectors[this.index++];
+    if (!collector || buffer[start] === 0x53) return;
+    const rows = /\d+$/.exec(buffer.toString('latin1', start, end - 1));
+    if (rows) collector.result.affectedRows = Number(rows[0]);
   }
 
   private describe(buffer: Buffer, start: number): void {

@@ -8,7 +8,7 @@ import { Channel, connectionLost } from '../wire/channel';
 import { WHOLE } from '../wire/exchange';
 import { Batcher, type Command } from './batch';
 import { statementError } from './errors';
-import { FRAMES } from './exchange';
+import { FRAMES, type ServerError } from './exchange';
 import { describeServer, IDENTITY, typeNamesWhere, type Identity } from './identify';
 import { readTransaction, ROLLBACK, UNLOCK } from './read-transaction';
 
@@ -67,6 +67,13 @@ export class PostgresSession implements Session {
     );
     await this.nameTypes(results);
     return results;
+  }
+
+  async runUnguarded({ statement, limits }: Step): Promise<RowSet> {
+    const explainFailure = (error: ServerError) => statementError(error, statement, /timeout/.test(error.message));
+    const results = await this.send([{ text: statement.text, values: statement.values, limits, explainFailure }]);
+    await this.nameTypes(results);
+    return results[0]!;
   }
 
   close(reason?: SluiceError): Promise<void> {

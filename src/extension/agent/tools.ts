@@ -11,6 +11,14 @@ export function registerTools(sluice: Sluice): void {
   if (!vscode.lm?.registerTool) return;
   const tools: { name: string }[] = sluice.context.extension.packageJSON.contributes.languageModelTools;
   for (const { name } of tools) sluice.own(vscode.lm.registerTool(name, toolFor(sluice, name)));
+  const offerWrites = () =>
+    vscode.commands.executeCommand(
+      'setContext',
+      'sluice.writesAllowed',
+      sluice.connections().some(({ settings }) => settings.access === 'write'),
+    );
+  sluice.own(sluice.onDidChange(offerWrites));
+  void offerWrites();
 }
 
 function toolFor(sluice: Sluice, name: string): vscode.LanguageModelTool<Request | undefined> {

@@ -4,8 +4,8 @@ import { POSTGRES_FAMILY, type Server } from '../../engines/session';
 import { WHOLE } from '../../engines/wire/exchange';
 import type { Plan, PlanNode } from '../../plan/model';
 import { readPlan } from '../../plan/read';
-import { wordsOf } from '../../sql/estimate';
 import { explained } from '../../sql/explain';
+import { lexemesOf } from '../../sql/lexemes';
 import type { CheckedStatement } from '../../sql/statement';
 import { sql } from '../../sql/template';
 import type { Database } from '../database';
@@ -66,7 +66,7 @@ export async function estimate(
 
 /** MariaDB's plan shows neither a LIMIT nor an aggregate over all rows, so they are read from the text. */
 function rowsWanted(query: CheckedStatement, { dialect }: Server, wanted: number): number[] {
-  const words = wordsOf(query, dialect).map(({ word }) => word);
+  const words = lexemesOf(query, dialect).map(({ word }) => word);
   if (words.some((word, index) => AGGREGATES.test(word) && /^(\(|by)$/.test(words[index + 1] ?? ''))) return [Infinity];
   const [, first, second = 0] = /\blimit (\d+)(?: (?:,|offset) (\d+))?$/.exec(words.slice(-4).join(' ')) ?? [];
   return [first === undefined ? wanted : Number(first) + Number(second)];

@@ -1,4 +1,4 @@
-import { onlyStatement } from '../mysql/statement-forms';
+import { onlyStatement, WRITE } from '../mysql/statement-forms';
 import { foldedName, isSymbol, isWord, type Token } from '../mysql/tokens';
 import { judgeBody } from '../mysql/verdict';
 import { functionRefusal, refusal } from '../refusal';
@@ -24,8 +24,8 @@ export interface Verdict {
 export function judge(text: string, all: readonly Token[], options: CheckOptions): Verdict {
   for (const token of all) if (token.type === 'hint') judgeHint(text, token);
   const tokens = onlyStatement(text, all);
-  const { kind, body } = formOf(text, tokens);
-  const code = tokens.slice(body).filter((token) => token.type !== 'hint');
+  const { kind, body } = options.readsInWrite ? WRITE : formOf(text, tokens);
+  const code = (options.readsInWrite?.(tokens) ?? tokens.slice(body)).filter((token) => token.type !== 'hint');
   judgeTableFunctions(text, code, options.allowFunctions);
   // The words that start a write, a lock or a wait inside a read are the same as MySQL's, and reserved here too.
   const ownFunction = judgeBody(text, code, { mariadb: false, oracle: false }, options).find((call) => call.schema !== undefined);

@@ -6,7 +6,7 @@ import { buildStatement } from '../template';
 import { words } from '../words';
 import { tokenize, type LexingRules } from './lexer';
 import { bindPlaceholders, lowerOuterLimit, rewrite, type Edit } from './rewrite';
-import { formOf, onlyStatement } from './statement-forms';
+import { formOf, onlyStatement, WRITE } from './statement-forms';
 import { judgeBody } from './verdict';
 
 /** The reserved words that people do use as names. */
@@ -44,8 +44,8 @@ export function mysqlDialect(engine: 'mysql' | 'mariadb', sqlMode = ''): MysqlDi
     check(source, options = {}) {
       const text = admitText(source);
       const tokens = onlyStatement(text, tokenize(text, rules, options.unbound || isNamed(options.parameters)));
-      const { kind, body } = formOf(text, tokens, flavour.mariadb);
-      const calls = judgeBody(text, tokens.slice(body), flavour, options);
+      const { kind, body } = options.readsInWrite ? WRITE : formOf(text, tokens, flavour.mariadb);
+      const calls = judgeBody(text, options.readsInWrite?.(tokens) ?? tokens.slice(body), flavour, options);
       const bound = options.unbound ? [] : bindPlaceholders(tokens, options.parameters);
       const edits = bound.map(([token]): Edit => [token, token.value === '?' ? '?' : ' ?']);
       if (kind === 'query' && options.rowLimit !== undefined) edits.push(...lowerOuterLimit(tokens, options.rowLimit));

@@ -24,6 +24,8 @@ export interface Form {
   body: number;
 }
 
+export const WRITE: Form = { kind: 'write', body: 0 };
+
 /** The tokens of the one statement in the text, without semicolons around it. */
 export function onlyStatement(text: string, all: readonly Token[]): Token[] {
   const start = all.findIndex((token) => !isSymbol(token, ';') && token.type !== 'hint');

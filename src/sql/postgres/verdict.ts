@@ -23,11 +23,7 @@ export interface Verdict {
 
 /** Accepts exactly one statement whose whole tree only reads. */
 export function judge(parser: PostgresParser, text: string, allowFunctions: readonly string[]): Verdict {
-  const refuse = (location: number | undefined, construct: string, hint?: string) =>
-    refusal(text, offsetOfByte(text, location), construct, hint);
-  const firstToken = (from: number, wanted = /^\w/) =>
-    parser.scan(text).find((token) => token.start >= from && wanted.test(token.text));
-
+  const { refuse, firstToken } = placesIn(parser, text);
   const [statement, second] = parser.parse(text);
   if (!statement?.stmt) throw refuse(0, 'there is no statement');
   if (second) throw refuse(firstToken(second.stmt_location ?? 0)?.start, 'a second statement', 'Send one statement a call.');
@@ -37,7 +33,12 @@ export function judge(parser: PostgresParser, text: string, allowFunctions: read
     const main = /^with$/i.test(start?.text ?? '') ? firstToken(0, /^(insert|update|delete|merge)$/i) : start;
     throw refuse(main?.start, `${main?.text.toUpperCase()} is not a read`, ONLY_READS);
   }
+  return { statement, kind, ...judgeParts(parser, text, statement.stmt, allowFunctions) };
+}
 
+/** Refuses whatever in a tree does more than read, and gives the calls that the catalog has to judge. */
+export function judgeParts(parser: PostgresParser, text: string, tree: object, allowFunctions: readonly string[]) {
+  const { refuse, firstToken } = placesIn(parser, text);
   const calls = new Map<string, FunctionCall>();
   const functionAliases = new Set<string | undefined>();
   const qualifiedColumns: ColumnRef[] = [];
@@ -53,7 +54,7 @@ export function judge(parser: PostgresParser, text: string, allowFunctions: read
     if (!calls.has(key)) calls.set(key, { name, schema, form, position });
   }
 
-  walk(statement.stmt, (key, node) => {
+  walk(tree, (key, node) => {
     switch (key) {
       case 'FuncCall':
         return call(nameParts((node as FuncCall).funcname), 'call', (node as FuncCall).location);
@@ -95,7 +96,7 @@ export function judge(parser: PostgresParser, text: string, allowFunctions: read
         if (SECRET_SETTINGS.has((node as { name: string }).name.toLowerCase())) throw refuse(0, 'this setting holds credentials');
         return;
       default:
-        if (key.endsWith('Stmt') && key !== 'SelectStmt' && !(key === 'ExplainStmt' && key in statement.stmt!)) {
+        if (key.endsWith('Stmt') && !/^[Ss]electStmt$/.test(key) && !(key === 'ExplainStmt' && key in tree)) {
           const verb = /^[A-Z][a-z]+/.exec(key)![0];
           throw refuse(firstToken(0, new RegExp(`^${verb}$`, 'i'))?.start, `${verb.toUpperCase()} is not a read`, ONLY_READS);
         }
@@ -108,7 +109,15 @@ export function judge(parser: PostgresParser, text: string, allowFunctions: read
     const plainValue = functionAliases.has(parts.at(-2)) || functionAliases.has(undefined);
     call(parts.slice(-1), plainValue ? 'value' : 'row', location);
   }
-  return { statement, kind, calls: [...calls.values()], placeholders };
+  return { calls: [...calls.values()], placeholders };
+}
+
+function placesIn(parser: PostgresParser, text: string) {
+  const refuse = (location: number | undefined, construct: string, hint?: string) =>
+    refusal(text, offsetOfByte(text, location), construct, hint);
+  const firstToken = (from: number, wanted = /^\w/) =>
+    parser.scan(text).find((token) => token.start >= from && wanted.test(token.text));
+  return { refuse, firstToken };
 }
 
 function kindOf(node: Node): StatementFields['kind'] | undefined {
