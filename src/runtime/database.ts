@@ -23,6 +23,8 @@ export interface QueryRequest extends Scope {
   readonly parameters?: Parameters;
   readonly max_rows?: number;
   readonly timeout_ms?: number;
+  /** Our own statements that set the session up for this one, and put it back. If `after` cannot run, the session ends. */
+  readonly tuning?: { readonly before: readonly Sql[]; readonly after: readonly Sql[] };
 }
 
 /** One call's access to a connection. Every statement that reaches a server passes through here. */
@@ -157,23 +159,25 @@ export class Database {
     let mask: StatementMask | undefined;
     let tripwire: Step[] = [];
     let step!: Step;
+    const { before = [], after = [] } = request.tuning ?? {};
     const stepsFor = (server: Server) => {
       step = stepFor(server);
       if (gate) [step, tripwire] = gate.guard(step, server);
       mask = rules && new StatementMask(this, rules, scope, step.statement, server, unseen);
       const steps = around ? [ownStep(server, around[0]), step, ownStep(server, around[1])] : [step];
-      return [...tripwire, ...(mask?.before ?? []), ...steps, ...(mask?.after ?? [])];
+      const own = (templates: readonly Sql[]) => templates.map((template) => ownStep(server, template));
+      return [...tripwire, ...own(before), ...(mask?.before ?? []), ...steps, ...(mask?.after ?? []), ...own(after)];
     };
-    const attempt = () => this.runInScope(scope, request.timeout_ms, stepsFor, around !== undefined);
+    const attempt = () => this.runInScope(scope, request.timeout_ms, stepsFor, around !== undefined || after.length > 0);
     let results: RowSet[];
     try {
-      results = (await (gate ? gate.run(attempt) : attempt())).slice(tripwire.length);
+      results = (await (gate ? gate.run(attempt) : attempt())).slice(tripwire.length + before.length);
     } catch (error) {
       throw await withNearestNames((await mask?.applyToError(error)) ?? error, this.reader(scope), request.sql);
     }
     const own = results.splice(mask?.before.length ?? 0, around ? 3 : 1);
     const [result] = own.splice(around ? 1 : 0, 1) as [RowSet];
-    await mask?.apply(result, results);
+    await mask?.apply(result, results.slice(0, mask.before.length + mask.after.length));
     if (step.statement.kind === 'show') this.confinement?.filterListing(result, scope);
     return [result, ...own];
   }

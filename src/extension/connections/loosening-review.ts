@@ -44,10 +44,12 @@ export function registerLooseningReview(sluice: Sluice): void {
   });
 }
 
+const withoutKey = (name: string, value: unknown) => (name === 'apiKey' && !String(value).startsWith('${env:') ? '***' : value);
+
 function differences({ inForce, wanted }: Loosening): string[] {
   const keys = Object.keys({ ...inForce, ...wanted }) as (keyof ConnectionSettings)[];
   const shown = (settings: ConnectionSettings, key: keyof ConnectionSettings) =>
-    JSON.stringify(key === 'url' ? shownUrl(settings.url) : settings[key]) ?? 'not set';
+    JSON.stringify(key === 'url' ? shownUrl(settings.url) : settings[key], withoutKey) ?? 'not set';
   const before = inForce ?? connectionSchema.parse({ url: '-' });
   return keys
     .filter((key) => JSON.stringify(before[key]) !== JSON.stringify(wanted[key]))

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { providerSettings } from './providers';
 
 export const ACCESS_LEVELS = ['none', 'read', 'write'] as const;
 export type Access = (typeof ACCESS_LEVELS)[number];
@@ -63,6 +64,7 @@ export const connectionSchema = z.strictObject({
     )
     .optional()
     .describe("Lets Doris's AI_* and EMBED functions send rows to a paid outside model."),
+  ...providerSettings,
   limits: limitsSchema.prefault({}),
 });
 

@@ -5,12 +5,17 @@ type Stricter = {
 };
 
 const common = (a: string[], b: string[]) => b.filter((name) => a.includes(name));
+/** Taking it away is stricter, and any other change is not. */
+const unlessRemoved = <T>(a: T, b: T) => b && a;
 const either = (a: string[], b: string[]) => [...b, ...a.filter((name) => !b.includes(name))];
 
 /** For each setting that has a stricter side, the stricter of two values. Any change to another setting is a loosening. */
 const STRICTER: Stricter = {
   access: (a, b) => (ACCESS_LEVELS.indexOf(a) < ACCESS_LEVELS.indexOf(b) ? a : b),
   allowFunctions: common,
+  embedding: unlessRemoved,
+  semantic: unlessRemoved,
+  metricflow: unlessRemoved,
   maxScanRows: Math.min,
   databases: (a, b) => (a && b ? common(a, b) : (a ?? b)),
   aiFunctions: (a, b) => a && b && { maxCalls: Math.min(a.maxCalls, b.maxCalls) },
