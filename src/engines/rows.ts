@@ -15,6 +15,12 @@ export interface CutCell {
   bytes: number;
 }
 
+/** What a Doris profile can be found by. */
+export interface ProfileIds {
+  traceId: string;
+  queryId?: string;
+}
+
 export interface RowSet {
   columns: Column[];
   rows: Cell[][];
@@ -26,6 +32,7 @@ export interface RowSet {
   /** Where the server says that each column comes from, as table id and column number. Only PostgreSQL's word is good. */
   origins?: ({ table: number; column: number } | undefined)[];
   serverWarnings?: number;
+  profile?: ProfileIds;
   /** The rows that a write matched. */
   affectedRows?: number;
 }

@@ -30,6 +30,8 @@ export interface Server {
 export interface Step {
   readonly statement: CheckedStatement;
   readonly limits: RowLimits;
+  /** On Doris: fetch the rows over Flight SQL, or run to the end under the profiler and keep no row. */
+  readonly mode?: 'flight' | 'profile';
   /** A quick look at the catalog. Where a server runs on past an error, its failure only leaves its result empty. */
   readonly optional?: boolean;
   /** Where the server can, it refuses to start a statement that it expects to read more rows than this. */

@@ -48,13 +48,14 @@ export class Database {
   }
 
   /** A caller's read: judged, run under its limits, masked and bounded. */
-  async query(request: QueryRequest): Promise<RowSet> {
+  async query(request: QueryRequest, mode?: Step['mode']): Promise<RowSet> {
     const settings = limitsFor(this.connection.settings.limits, this.caller);
     const limits = rowLimitsFor(settings, this.caller.output, request.max_rows);
     // One row more than is wanted shows whether the limit cut anything.
     const [result] = await this.runCallerSql(request, (server) => ({
-      statement: this.check(request, server, limits.maxRows + 1),
+      statement: this.check(request, server, mode === 'profile' ? undefined : limits.maxRows + 1),
       limits,
+      mode,
     }));
     return bound(result, settings, this.caller.output);
   }

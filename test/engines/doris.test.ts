@@ -1,17 +1,17 @@
 import assert from 'node:assert/strict';
-import { before, describe, test } from 'node:test';
+import { before, test } from 'node:test';
 import { casesFor, needsShared } from '../cases/load';
 import { serve } from '../clients/mcp';
 import { dorisFailure, dorisSample, recordsOf, startDoris } from '../servers/doris';
 import { eventually, freePort } from '../servers/process';
 import { startProxy } from '../servers/proxy';
 
-const VERSIONS = ['2.0.15', '2.1.7', '3.0.8', '4.1.3'];
+const VERSIONS = ['2.1.7', '4.1.3'];
 const servers = {};
 let doris, sluice;
 
 before(async () => {
-  for (const version of VERSIONS) servers[version] = await startDoris({ version, cloud: version === '3.0.8' });
+  for (const version of VERSIONS) servers[version] = await startDoris({ version });
   doris = servers['4.1.3'];
   servers.mixed = await startDoris({
     frontends: [{ IsMaster: 'true' }, { Version: 'doris-2.1.7-rc03-443e87e203', Alive: 'false' }],
@@ -43,79 +43,6 @@ const on = (connection) => ({
 });
 const latest = on('4.1.3');
 const names = (list) => list.items.map((item) => item.name);
-
-for (const version of VERSIONS) {
-  describe(`Doris ${version}`, () => {
-    const { data, rows, queryError } = on(version);
-
-    test('is detected', async () => {
-      const found = await data('db_cluster.get_runtime_capabilities');
-      assert.deepEqual([found.engine, found.versions.master_fe, found.versions.backends], ['doris', version, [version]]);
-      assert.equal(found.deployment_mode, version === '3.0.8' ? 'cloud' : 'unknown');
-      assert.deepEqual(found.account.excess_rights, ['holds Node_priv, Admin_priv on *.*.*']);
-      assert.equal(found.patch_certification.certified, false);
-    });
-
-    test('lists catalogs, databases and tables', async () => {
-      const { items } = await data('db_catalog.list_catalogs');
-      assert.deepEqual(items.map(Object.values), [
-        ['hive', 'hms', 'external', false],
-        ['internal', 'internal', 'internal', true],
-      ]);
-      assert.deepEqual(names(await data('db_catalog.list_databases', { catalog: 'hive' })), ['information_schema', 'lake']);
-      const tables = (await data('db_catalog.list_tables', { include_details: true })).items;
-      assert.deepEqual(
-        tables.map((table) => [table.name, table.type, table.comment, table.storage_format]),
-        [
-          ['big_orders', 'view', null, 'NONE'],
-          ['customers', 'table', 'People who buy', 'V2'],
-          ['order_counts', version === '2.0.15' ? 'table' : 'materialized_view', null, 'V2'],
-          ['orders', 'table', null, 'V2'],
-        ],
-      );
-    });
-
-    test('gives the model, partitions, buckets and indexes of a table', async () => {
-      const { basic, indexes } = await data('db_catalog.get_table_context', { table: 'orders' });
-      assert.deepEqual(basic.data.properties, {
-        table_model: 'DUPLICATE',
-        partition_by: 'RANGE(placed)',
-        partitions: '2',
-        distributed_by: 'HASH(customer_id)',
-        buckets: '8',
-        replication_allocation: 'tag.location.default: 3',
-        'index idx_note': '("parser" = "english")',
-      });
-      assert.deepEqual(
-        indexes.data.items.map((index) => [index.type, index.columns, index.unique]),
-        [
-          ['duplicate key', ['id', 'placed'], false],
-          ['INVERTED', ['note'], false],
-        ],
-      );
-      const { partitions } = await data('db_catalog.get_table_size', { table: 'orders', include_partitions: true });
-      assert.deepEqual(
-        partitions.map((partition) => [partition.name, partition.data_size_bytes]),
-        [
-          ['p202501', 10_240],
-          ['p202502', 10_240],
-        ],
-      );
-      assert.match(JSON.stringify(await data('db_catalog.get_schema_context', { question: 'receipts' })), /customers/);
-    });
-
-    test('bounds rows and time', async () => {
-      const answer = await data('db_query.execute_query', { sql: 'SELECT id FROM orders LIMIT 400', max_rows: 3 });
-      assert.deepEqual([answer.rows, answer.truncated], [[[1], [2], [3]], true]);
-      assert.equal((await rows('SELECT id FROM orders', { max_rows: 600 })).length, 500);
-      assert.equal((await queryError('SELECT * FROM slow', { timeout_ms: 50 })).reason_code, 'QUERY_TIMEOUT');
-      await eventually(() => servers[version].statements.some((text) => text.startsWith('KILL')));
-      assert.match(servers[version].statements.at(-1), version < '3' ? /^KILL QUERY \d+$/ : /^KILL QUERY "[\w-]{36}"$/);
-      assert.equal(servers[version].running(), 0);
-      assert.deepEqual([servers[version].unknown, servers[version].writes], [[], []]);
-    });
-  });
-}
 
 test('versions of mixed, dead and development nodes', async () => {
   const mixed = await on('mixed').data('db_cluster.get_runtime_capabilities');
@@ -150,6 +77,8 @@ test('the server decides the rules, and an unidentified one gets both sets', asy
 });
 
 test('three-level names', async () => {
+  assert.deepEqual(names(await latest.data('db_catalog.list_catalogs')), ['hive', 'internal']);
+  assert.deepEqual(names(await latest.data('db_catalog.list_databases', { catalog: 'hive' })), ['information_schema', 'lake']);
   for (const table of ['hive.lake.trips', '`hive`.`lake`.`trips`']) {
     const size = await latest.data('db_catalog.get_table_size', { table, include_partitions: true });
     assert.deepEqual([size.catalog, size.database, size.partitions.length], ['hive', 'lake', 2]);

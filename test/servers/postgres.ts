@@ -6,7 +6,13 @@ import { dataFolder, freePort, restartable, serverAccount } from './process';
 import { findProgram } from './programs';
 
 /** A throw-away PostgreSQL with the database `shop`. `postgres` is trusted; other roles give a password over TCP. */
-export async function startPostgres({ settings = {}, hba = [], fixture = true, program = findProgram('postgres') } = {}) {
+export async function startPostgres({
+  settings = {},
+  hba = [],
+  fixture = true,
+  password = 'scram-sha-256',
+  program = findProgram('postgres'),
+} = {}) {
   const data = dataFolder(program, (folder) =>
     execFileSync(join(dirname(realpathSync(program)), 'initdb'), ['-U', 'postgres', '-E', 'UTF8', '--locale=C', '-N', folder], {
       ...serverAccount,
@@ -18,7 +24,7 @@ export async function startPostgres({ settings = {}, hba = [], fixture = true, p
     'local all all trust',
     'host all postgres all trust',
     'host replication postgres all trust',
-    'host all all all scram-sha-256',
+    `host all all all ${password}`,
   ];
   writeFileSync(join(data, 'pg_hba.conf'), rules.join('\n') + '\n');
   const port = await freePort();

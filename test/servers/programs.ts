@@ -9,6 +9,9 @@ export const PROGRAMS = {
   postgres: { file: 'postgres', conda: ['postgresql=18', 'pgvector'] },
   mysql: { file: 'mysqld', conda: ['mysql-server=9.6'], notVersion: /mariadb/i },
   redis: { file: 'redis-server', conda: ['redis-server'] },
+  // The nearest that conda-forge has to Greenplum 6's base.
+  postgres95: { file: 'postgres', conda: ['postgresql=9.5'], notVersion: /\) (?!9\.5)/ },
+  arrow: { file: 'python3.12', conda: ['python=3.12', 'pyarrow', 'libarrow-flight'], notVersion: /./ },
   editor: { file: 'code-server', conda: ['code-server=4.114.0'] },
   mariadb: { file: 'mariadbd' },
   pgbouncer: { file: 'pgbouncer' },

@@ -1,12 +1,20 @@
 import { AI_CALL_LIMIT } from '../../errors/reasons/doris';
 import { SluiceError } from '../../errors/sluice-error';
+import type { PlanNode } from '../../plan/model';
 import type { CheckedStatement } from '../../sql/statement';
 
-const NODE = /^[\s|]*(?:-+)?\d+:(V?[A-Za-z_ -]+)/;
+const ASKS_MODEL = /\b(?:(?:ai|llm)_\w+|embed)\(/i;
 
 /** Refuses a statement whose plan may call the model more often than its connection allows. */
-export function admitModelCalls({ callsPerRow, maxCalls }: NonNullable<CheckedStatement['ai']>, plan: readonly string[]): void {
-  const rows = mostRows(plan);
+export async function admitModelCalls(
+  { callsPerRow, maxCalls }: NonNullable<CheckedStatement['ai']>,
+  plan: string,
+): Promise<void> {
+  const { readPlan } = await import('../../plan/read');
+  const rows = await readPlan(plan).then(
+    ({ nodes }) => mostRows(nodes),
+    () => undefined,
+  );
   const estimate = rows === undefined ? undefined : rows * callsPerRow;
   if (estimate !== undefined && estimate <= maxCalls) return;
   const message =
@@ -19,28 +27,15 @@ export function admitModelCalls({ callsPerRow, maxCalls }: NonNullable<CheckedSt
   throw new SluiceError(AI_CALL_LIMIT, message, { hint, estimated_calls: estimate ?? null, max_calls: maxCalls });
 }
 
-/**
- * A plan does not say at which node a function runs, so the widest node counts. A node's limit lowers its figure, unless the
- * node filters by the model's answer and so may read any number of rows to fill it.
- */
-function mostRows(plan: readonly string[]): number | undefined {
-  const nodes: { name: string; text: string }[] = [];
-  for (const line of plan) {
-    const name = NODE.exec(line)?.[1];
-    if (name) nodes.push({ name, text: '' });
-    else if (nodes.length > 0) nodes.at(-1)!.text += `${line}\n`;
-  }
-  let most: number | undefined;
-  for (const { name, text } of nodes) {
-    const figure = (shape: RegExp) => Number(shape.exec(text)?.[1]?.replaceAll(',', '') ?? NaN);
-    const scans = /scan/i.test(name);
-    const constants = /constant exprs/.test(text) ? 1 : NaN;
-    const cardinality = figure(/^[\s|]*cardinality[=:] ?(\d[\d,]*)/m);
-    const limit = /predicates?:.*\b(?:(?:ai|llm)_\w+|embed)\(/i.test(text) ? NaN : figure(/^[\s|]*limit: (\d+)$/m);
-    const known = [cardinality, scans ? limit : NaN].filter((value) => !Number.isNaN(value));
-    const rows = known.length > 0 ? Math.min(...known) : constants;
-    if (!Number.isNaN(rows)) most = Math.max(most ?? 0, rows);
-    else if (scans) return undefined;
-  }
-  return most;
+/** A plan does not say at which node a function runs, so the widest node counts. Nothing if a scan's size is not known. */
+function mostRows(nodes: readonly PlanNode[]): number | undefined {
+  const rows = nodes.map((node) => (node.role === 'scan' ? rowsOfScan(node) : Math.max(node.estimatedRows ?? 1, 1)));
+  return rows.includes(Infinity) ? undefined : rows.reduce((a, b) => Math.max(a, b), 0);
+}
+
+/** A filter or a limit lowers the figure, unless the filter asks the model: then any number of rows may be read to fill it. */
+function rowsOfScan({ estimatedRows = -1, filter = '', details }: PlanNode): number {
+  const figure = (name: string) => Number(/^\d[\d,]*/.exec(details.get(name) ?? '')?.[0].replaceAll(',', '') ?? Infinity);
+  const read = estimatedRows < 0 ? Infinity : estimatedRows;
+  return ASKS_MODEL.test(filter) ? read : Math.min(read, figure('afterFilter'), figure('limit'));
 }

@@ -15,7 +15,7 @@ import { dorisCatalog } from './catalog';
 import { DorisHttp } from './http';
 import { askFields } from './link';
 import { optional } from './records';
-import type { DorisServer } from './server';
+import { flightPortsOf, type DorisServer } from './server';
 import { DorisSession } from './session';
 import { deploymentModeOf, dorisVersion, isDoris } from './version';
 
@@ -51,6 +51,7 @@ export async function openDorisSession(channel: Channel, frontend: Endpoint, clu
           catalog: dorisCatalog,
           currentCatalog: frontend.catalog ?? INTERNAL_CATALOG,
           http: new DorisHttp(cluster),
+          flight: flightPortsOf(frontend),
         }
       : {
           ...account,

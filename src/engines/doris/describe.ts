@@ -24,7 +24,7 @@ export async function describeOne(reader: Reader, table: Table): Promise<TableDe
     if (rows[0]!.properties) properties[`index ${name}`] = rows[0]!.properties;
     return { name, columns, unique: rows[0]!.non_unique === '0', primary: false, type: rows[0]!.index_type ?? '' };
   });
-  const partitions = properties.partition_by && (await optional(fieldsOf(reader, sql`SHOW PARTITIONS FROM ${name}`)));
+  const partitions = properties.partition_key && (await optional(fieldsOf(reader, sql`SHOW PARTITIONS FROM ${name}`)));
   if (partitions) properties.partitions = String(partitions.length);
   return { ...detail, indexes: [...(key ? [key] : []), ...indexes], properties };
 }
@@ -92,7 +92,7 @@ function readDefinition(text: string): { key?: Index; properties: Record<string,
       properties.table_model = value.toUpperCase();
       key = { name: `${value}_key`, columns: columns.map((token) => token.value), unique, primary: unique, type: `${value} key` };
     } else if (isWord(tokens[at], 'partition') && close) {
-      properties.partition_by = `${isWord(tokens[at - 1], 'auto') ? 'AUTO ' : ''}${between(at + 2, close)}`;
+      properties.partition_key = `${isWord(tokens[at - 1], 'auto') ? 'AUTO ' : ''}${between(at + 2, close)}`;
     } else if (isWord(tokens[at], 'distributed')) {
       properties.distributed_by = between(at + 2, close ?? at + 2);
     } else if (isWord(tokens[at], 'buckets')) {

@@ -14,6 +14,13 @@ export interface HttpOptions {
   readonly timeoutMs?: number;
 }
 
+/** A password that may not cross the network in the clear on one port may not on another, unless the URL says so. */
+export function encrypts({ options, tls }: Endpoint, parameter: 'httptls' | 'flighttls'): boolean {
+  return options[parameter]
+    ? !/^(false|0|no|off)$/i.test(options[parameter])
+    : !['disable', 'allow', 'prefer'].includes(tls.mode);
+}
+
 /**
  * GET requests to a cluster's FEs and BEs, as the connection's account. The password goes only to the hosts that the URL
  * names, never to one that a server reports, and no redirect is followed.
@@ -26,13 +33,12 @@ export class DorisHttp {
   readonly #secure: boolean;
 
   constructor(endpoint: Endpoint) {
-    const { options, tls } = (this.#endpoint = endpoint);
-    // A password that may not cross the network in the clear on one port may not on another.
-    this.#secure = options.httptls ? options.httptls === 'true' : !['disable', 'allow', 'prefer'].includes(tls.mode);
-    const port = portOf(options.httpport ?? options.fehttpport ?? (this.#secure ? 8050 : 8030));
-    const named = addressesIn(options.httphosts ?? options.fehttphosts ?? options.fehttphost, port);
+    const { options } = (this.#endpoint = endpoint);
+    this.#secure = encrypts(endpoint, 'httptls');
+    const port = portOf(options.httpport ?? (this.#secure ? 8050 : 8030));
+    const named = addressesIn(options.httphosts, port);
     this.frontends = named.length > 0 ? named : hostsOf(endpoint).map(({ host }) => ({ host, port }));
-    this.backends = addressesIn(options.behosts, options.behttpport ?? options.bewebserverport ?? 8040);
+    this.backends = addressesIn(options.behosts, options.behttpport ?? 8040);
   }
 
   /** The `data` of an FE's JSON answer, from the first FE that can be reached. */

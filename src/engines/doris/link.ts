@@ -7,12 +7,19 @@ import { WHOLE } from '../wire/exchange';
 import { dorisError } from './errors';
 import { toFields, type Fields } from './records';
 
-/** One statement, and its answer before anything else is sent. */
-export async function ask(channel: Channel, text: string, limits: RowLimits, statement?: CheckedStatement): Promise<RowSet> {
+/** One statement, and its answer before anything else is sent. Without `limits`, the rows are read and dropped. */
+export async function ask(
+  channel: Channel,
+  text: string,
+  limits: RowLimits | undefined,
+  statement?: CheckedStatement,
+): Promise<RowSet> {
   const { failure, spoiled, results } = await sendCommands(channel, [{ text, limits, readColumn: readDorisColumn }]);
   if (failure && spoiled) throw dorisError(failure, statement);
-  return results[0]!;
+  return results[0] ?? noRows();
 }
+
+export const noRows = (): RowSet => ({ columns: [], rows: [], cutCells: [], bytes: 0 });
 
 /** For fixed text of ours. */
 export async function askFields(channel: Channel, text: string): Promise<Fields[]> {

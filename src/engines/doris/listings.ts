@@ -10,7 +10,7 @@ const HOLDS_SECRETS = /\b(?:catalogs|jobs|tasks)`?\s*\(|\b(?:audit_log|processli
 
 const NAME_COLUMN = /^(?:key|item|property|variable_name)$/i;
 const SECRET_NAME =
-  /(?:password|passwd|pwd)(?!_(?:policy|history))|secret|token(?!s|iz|_filter)|credential|keytab|jaas|[._-]key(?:$|[._-](?:id|content))|(?:access|api|private|account)[._-]?key|authorization/i;
+  /(?:password|passwd|pwd)(?!_(?:policy|history))|secret|(?<!max_)token(?!s|iz|_filter)|credential|keytab|jaas|[._-]key(?:$|[._-](?:id|content))|(?:access|api|private|account)[._-]?key|authorization/i;
 const PROPERTY = /("([^"\\]{1,200})"\s*[=:]\s*")(?:[^"\\]|\\.)*/g;
 /** Oracle's `user/password@host`, and SQL Server's `password={…}`. */
 const IN_JDBC_URL = /(jdbc:oracle:\w+:[^/@\s"]{1,128}\/)[^\s]{1,256}(?=@)|(password=)\{[^}]*\}?/gi;

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { SluiceError } from '../../errors/sluice-error';
 import type { CheckedStatement } from '../../sql/statement';
 import type { Sql } from '../../sql/template';
@@ -11,12 +12,13 @@ import { connectionLost, type Channel } from '../wire/channel';
 import { WHOLE } from '../wire/exchange';
 import { admitModelCalls } from './ai-estimate';
 import { byTraceId, killsByTraceId, type Canceller } from './cancel';
-import { ask } from './link';
+import type { FlightRunner } from './flight/runner';
+import { ask, askFields, noRows } from './link';
 import { cleanListing } from './listings';
 import { optional } from './records';
+import { flightOf } from './server';
 
 const KILL_TIMEOUT_MS = 3000;
-const ASKS_NO_TABLE = /^(SET |SELECT \w+\(\)$)/;
 const NO_ROW_LIMIT = '9223372036854775807';
 
 /** Doris runs every statement in a text and has no read-only mode, so each travels alone and only the guard protects it. */
@@ -25,6 +27,8 @@ export class DorisSession implements Session {
   private readonly applied = new Map<string, string | number>([['sql_select_limit', NO_ROW_LIMIT]]);
   /** One of our own statements has changed the session, so nobody else may get it. */
   private changed = false;
+  private flight: FlightRunner | undefined;
+  private inFlight = false;
   private closing: Promise<void> | undefined;
 
   constructor(
@@ -36,22 +40,28 @@ export class DorisSession implements Session {
   ) {}
 
   get usable(): boolean {
-    return this.channel.usable && !this.changed;
+    return this.channel.usable && !this.changed && !this.inFlight;
   }
 
   async run(steps: readonly Step[], timeoutMs: number): Promise<RowSet[]> {
     // The server counts in whole seconds; the runtime's own clock keeps the exact limit.
-    await this.set('query_timeout', Math.ceil(timeoutMs / 1000));
+    const query_timeout = Math.ceil(timeoutMs / 1000);
+    await this.set('query_timeout', query_timeout);
     const results: RowSet[] = [];
-    for (const { statement, limits, optional: canFail } of steps) {
+    for (const step of steps) {
+      const { statement, limits, mode } = step;
       await this.admit(statement);
-      const limited = statement.kind === 'query' && limits.maxRows !== Infinity;
-      // Nothing may come between a query and the question for its id.
-      if (!ASKS_NO_TABLE.test(statement.text)) await this.set('sql_select_limit', limited ? limits.maxRows + 1 : NO_ROW_LIMIT);
-      if (statement.source === undefined) this.noteChange(statement.text);
-      const answer = ask(this.channel, statement.text, limits, statement);
-      const result = await (canFail ? optional(answer) : answer);
-      results.push(result ? cleanListing(statement, result) : { columns: [], rows: [], cutCells: [], bytes: 0 });
+      const limited = statement.kind === 'query' && limits.maxRows !== Infinity && mode !== 'profile';
+      const settings = { query_timeout, sql_select_limit: limited ? limits.maxRows + 1 : NO_ROW_LIMIT };
+      if (mode !== 'flight') await this.set('sql_select_limit', settings.sql_select_limit);
+      this.changed ||= statement.source === undefined && /^\s*(SET|USE|SWITCH)\s/i.test(statement.text);
+      const answer =
+        mode === 'flight'
+          ? this.overFlight(step, settings)
+          : mode
+            ? this.profile(statement)
+            : ask(this.channel, statement.text, limits, statement);
+      results.push(cleanListing(statement, (await (step.optional ? optional(answer) : answer)) ?? noRows()));
       // A limit has stopped the statement, and the session with it.
       if (!this.channel.usable) break;
     }
@@ -69,7 +79,7 @@ export class DorisSession implements Session {
   }
 
   /** The checks that need the server. */
-  async admit(statement: CheckedStatement): Promise<void> {
+  private async admit(statement: CheckedStatement): Promise<void> {
     if (statement.calls.length === 0 && !statement.ai) return;
     await this.set('sql_select_limit', NO_ROW_LIMIT);
     const select = async <Row>(template: Sql) =>
@@ -77,10 +87,7 @@ export class DorisSession implements Session {
     if (statement.calls.length > 0) await vetFunctions(statement, select);
     if (!statement.ai || statement.kind === 'explain') return;
     const { rows } = await ask(this.channel, `EXPLAIN ${statement.text}`, WHOLE);
-    admitModelCalls(
-      statement.ai,
-      rows.flatMap(([text]) => String(text).split('\n')),
-    );
+    await admitModelCalls(statement.ai, rows.map(([text]) => text).join('\n'));
   }
 
   /** Rows and time are bounded on our side as well, so a server that lacks a setting loses only some efficiency. */
@@ -90,15 +97,34 @@ export class DorisSession implements Session {
     await optional(ask(this.channel, `SET ${name} = ${value}`, WHOLE));
   }
 
-  private noteChange(text: string): void {
-    this.changed ||= /^\s*(SET|USE|SWITCH)\s/i.test(text);
-    const traceId = /^SET session_context = 'trace_id:([\w-]+)'$/.exec(text)?.[1];
-    if (traceId && killsByTraceId(this.server.version)) this.cancel = byTraceId(traceId);
+  private async profile(statement: CheckedStatement): Promise<RowSet> {
+    const traceId = randomUUID();
+    this.changed = true;
+    const traced = await optional(askFields(this.channel, `SET session_context = "trace_id:${traceId}"`));
+    if (traced && killsByTraceId(this.server.version)) this.cancel = byTraceId(traceId);
+    await askFields(this.channel, 'SET enable_profile = true');
+    await ask(this.channel, statement.text, undefined, statement);
+    const [row = {}] = (await optional(askFields(this.channel, 'SELECT last_query_id()'))) ?? [];
+    return { ...noRows(), profile: { traceId, queryId: Object.values(row)[0] } };
+  }
+
+  private async overFlight(step: Step, settings: Record<string, string | number>): Promise<RowSet> {
+    const { FlightRunner } = await import('./flight/runner');
+    this.flight ??= await FlightRunner.create(this.frontend, flightOf(this.server)!.frontend.port);
+    if (!this.channel.usable) throw connectionLost('it was closed');
+    // Unless it is read to its end, the statement may still be running, and closing the session stops it.
+    this.inFlight = true;
+    const result = await this.flight.run(step, settings);
+    this.inFlight = result.stoppedBy !== undefined;
+    return result;
   }
 
   private async stop(reason: SluiceError | undefined): Promise<void> {
     this.channel.retire(reason ?? connectionLost('it was closed'));
-    if (this.cancel && this.channel.busy && this.channel.open) await this.kill(this.cancel).catch(() => {});
+    const cancel = this.channel.busy && this.channel.open ? this.cancel : undefined;
+    const cancelFlight = this.inFlight && killsByTraceId(this.server.version) ? byTraceId(this.flight!.traceId) : undefined;
+    const killing = [cancel, cancelFlight].map((canceller) => canceller && this.kill(canceller));
+    await Promise.allSettled([this.flight?.close(reason), ...killing]);
     this.channel.destroy(QUIT);
   }
 

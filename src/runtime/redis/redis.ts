@@ -23,7 +23,7 @@ export interface NodeAnswer extends RedisNode {
 /** Lends a Redis session to `work`, under the call's time limit and cancelling. */
 export function withRedis<T>(database: Database, request: RedisRequest, work: (session: RedisSession) => Promise<T>): Promise<T> {
   const { connection, caller } = database;
-  const scope = { database: request.database?.toString() };
+  const scope = database.callerScope({ database: request.database?.toString() });
   const timeoutMs = timeoutFor(connection.settings.limits, request.timeout_ms);
   return connection.read({ scope, timeoutMs, signal: caller.signal }, (session) => work(session as RedisSession));
 }

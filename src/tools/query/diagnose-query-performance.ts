@@ -6,6 +6,7 @@ import type { Database } from '../../runtime/database';
 import { sql as own } from '../../sql/template';
 import { parameters, scope, sql, timeout_ms } from '../arguments';
 import { defineChild } from '../child';
+import { optional } from '../evidence/sources';
 import { escapeText, line } from '../text/escape';
 import { outline } from '../text/outline';
 import { profileOrPlan, query_id, summaryOf } from './plans/answers';
@@ -14,6 +15,7 @@ import { examine, type Examined } from './plans/examine';
 import { trialSchema, tryIndexes } from './plans/index-trials';
 import { variantsFor } from './plans/sources';
 import { summarySchema } from './plans/summary';
+import { recordedFindings } from './slow-queries/doris';
 
 const input = z.strictObject({
   sql: sql.optional(),
@@ -38,6 +40,7 @@ const output = summarySchema.extend({
   recommendations: z.array(z.object({ finding_code: z.string(), recommendation: z.string() })),
   tables: z.array(tableSchema),
   index_trials: z.array(trialSchema),
+  audit_record: z.record(z.string(), z.unknown()).optional(),
   cluster_context: z.record(z.string(), z.unknown()).nullable(),
 });
 type Diagnosis = z.output<typeof output>;
@@ -52,11 +55,14 @@ export const diagnoseQueryPerformance = defineChild({
   variants: variantsFor('diagnose', 'deterministic_query_diagnosis', async (args: z.output<typeof input>, context, source) => {
     const { database } = context;
     const examined = await examine(await profileOrPlan(args, context, source), args, database, true);
+    const { record } = examined.source;
+    const known = new Set(examined.findings.map(({ code }) => code));
+    if (record) examined.findings.push(...recordedFindings(record).filter(({ code }) => !known.has(code)));
     const trials =
       args.sql === undefined ? [] : await tryIndexes(examined, { ...args, sql: args.sql, timeout_ms: undefined }, context);
     const load =
       args.include_cluster_context && source.load
-        ? await database.reader().select<Record<string, unknown>>(source.load)
+        ? await optional(context, database.reader().select<Record<string, unknown>>(source.load))
         : undefined;
     const step = (done: unknown, wanted: unknown = true) =>
       ({ status: done ? 'success' : wanted ? 'unavailable' : 'skipped' }) as const;
@@ -66,6 +72,7 @@ export const diagnoseQueryPerformance = defineChild({
       steps: {
         explain: step(true),
         profile: step(examined.plan.measured),
+        ...(args.query_id !== undefined && { slow_query: step(record) }),
         statistics: step(examined.tables.length, false),
         index_trials: step(trials?.length, !trials),
         cluster_context: step(load, args.include_cluster_context),
@@ -73,6 +80,7 @@ export const diagnoseQueryPerformance = defineChild({
       recommendations: examined.findings.map(({ code, fix }) => ({ finding_code: code, recommendation: fix })),
       tables: await statisticsOf(examined, args, database),
       index_trials: trials ?? [],
+      audit_record: record,
       // SHOW STATUS gives a row for each figure.
       cluster_context:
         load?.[0] && 'Variable_name' in load[0] ? Object.fromEntries(load.map(Object.values)) : (load?.[0] ?? null),

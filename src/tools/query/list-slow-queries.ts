@@ -1,4 +1,5 @@
 import { defineChild } from '../child';
+import { dorisSlowQueries } from './slow-queries/doris';
 import { mysqlSlowQueries } from './slow-queries/mysql';
 import { postgresSlowQueries } from './slow-queries/postgres';
 import { slowQueries, slowQueryArguments } from './slow-queries/shape';
@@ -9,5 +10,5 @@ export const listSlowQueries = defineChild({
   description: 'The slowest statements that the server has recorded.',
   input: slowQueryArguments,
   output: slowQueries,
-  variants: [postgresSlowQueries, mysqlSlowQueries],
+  variants: [postgresSlowQueries, mysqlSlowQueries, dorisSlowQueries],
 });

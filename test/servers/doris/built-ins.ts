@@ -1,5 +1,6 @@
 import { unquote } from './lexing';
 import { addMetadata } from './metadata';
+import { addPlans } from './plans';
 import { dorisFailure } from './statements';
 import { addSelect, recordsOf, STRING } from './tables';
 
@@ -11,6 +12,7 @@ export function addBuiltIns(doris, { frontends = [{ IsMaster: 'true' }], backend
   addSelect(doris);
   addMetadata(doris);
   addSessions(doris);
+  addPlans(doris);
 
   const node = { Host: '127.0.0.1', Alive: 'true', ErrMsg: '', Version: doris.build };
   const frontend = { ...node, HttpPort: doris.httpPort, QueryPort: doris.port, Role: 'FOLLOWER', IsMaster: 'false' };

@@ -28,6 +28,10 @@ export async function runText(doris, session, text) {
     doris.statements.push(statement);
     Object.assign(session, { lastQueryId: session.queryId, text });
     session.queryId = `${randomBytes(8).toString('hex')}-${randomBytes(8).toString('hex')}`;
+    const { enable_profile, session_context: context, sql_select_limit } = session.variables;
+    const rowLimit = Number(sql_select_limit) < 2 ** 53 ? sql_select_limit : undefined;
+    if (enable_profile === 'true' && /^SELECT /i.test(statement))
+      doris.profiles.set(session.queryId, { statement, context, rowLimit, asked: 0 });
     result = await runStatement(doris, session, statement);
   }
   return result;

@@ -43,7 +43,7 @@ export function showDigest(examined: Examined, whole: string | undefined, contex
 /** A query too slow to finish is the one that most needs a diagnosis, so its estimates stand in. */
 export async function profileOrPlan(request: ProfileRequest, context: Context, source: PlanSource): Promise<PlanText> {
   try {
-    return await profileOf(request, context, source);
+    return await (source.diagnose?.(request, context) ?? profileOf(request, context, source));
   } catch (error) {
     if (!hasReason(error, TIMEOUT) || request.sql === undefined) throw error;
     context.warnings.push(`${error.message} Its plan is given in place of a profile.`);

@@ -5,6 +5,9 @@ import type { Requirements } from '../../../runtime/capabilities/availability';
 import type { QueryRequest } from '../../../runtime/database';
 import type { Sql } from '../../../sql/template';
 import type { Context } from '../../child';
+import type { SlowQuery } from '../slow-queries/shape';
+import { dorisPlans } from './doris-source';
+import type { ProfileRequest } from './examine';
 import { mariadbPlans, mysqlPlans } from './mysql-source';
 import { postgresPlans } from './postgres-source';
 
@@ -14,6 +17,8 @@ export type Level = 'normal' | 'verbose' | 'costs';
 export interface PlanText {
   text: string;
   queryId?: string;
+  /** What the server recorded of the query when it ran. */
+  record?: SlowQuery;
   /** The level that was used, where it is not the one that was asked for. */
   level?: Level;
   /** Adds to the parsed plan what its text leaves out. */
@@ -32,11 +37,13 @@ export interface PlanSource {
   profile(request: QueryRequest, context: Context): Promise<PlanText>;
   /** The profile of an earlier query, on an engine that keeps them. */
   profileById?(queryId: string, context: Context): Promise<PlanText>;
+  /** For an engine that can still say something when it has no profile. */
+  diagnose?(request: ProfileRequest, context: Context): Promise<PlanText>;
   /** One row that says how busy the server is. */
   readonly load?: Sql;
 }
 
-const SOURCES: readonly PlanSource[] = [postgresPlans, mysqlPlans, mariadbPlans];
+const SOURCES: readonly PlanSource[] = [postgresPlans, mysqlPlans, mariadbPlans, dorisPlans];
 
 /** A child's variants: one for each source, with what that source needs for this work. */
 export function variantsFor<Arguments, Data>(

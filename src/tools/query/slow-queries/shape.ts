@@ -39,7 +39,7 @@ export function counterPage(rows: readonly SlowQuery[], note: string, args: Slow
 }
 
 /** Servers keep some statements as they were written, and other people's strings are not for an agent. */
-function shown(statement: string, { caller, database }: Context): string {
+export function shown(statement: string, { caller, database }: Context): string {
   const text = caller.actor === 'person' ? statement : statement.replace(STRING, "'?'");
   return clip(withoutSecrets(text, database.connection.secrets).replace(/\s+/g, ' '), caller.output === 'text' ? 600 : 8192);
 }

@@ -1,0 +1,190 @@
+import { once } from 'node:events';
+import type * as Grpc from '@grpc/grpc-js';
+import type { Root } from 'protobufjs';
+import { BACKEND_UNAVAILABLE, PERMISSION_DENIED } from '../../../errors/reasons/calls';
+import { ADBC_FAILED } from '../../../errors/reasons/doris';
+import { SluiceError } from '../../../errors/sluice-error';
+import { addressOf, type Endpoint } from '../../endpoint';
+import { addressesIn, hostsOf, type Address } from '../../hosts';
+import { tlsOptions } from '../../tls';
+import { connectionLost } from '../../wire/channel';
+import { dorisError } from '../errors';
+import { encrypts } from '../http';
+
+/** The fields of Flight and Flight SQL that a query needs, by their numbers in Arrow's definitions. */
+const MESSAGES = `
+  syntax = "proto3";
+  message Nothing {}
+  message Query { string text = 1; }
+  message Any { string type = 1; Query value = 2; }
+  message Descriptor { int32 kind = 1; Any command = 2; }
+  message Ticket { bytes ticket = 1; }
+  message Location { string uri = 1; }
+  message Place { Ticket ticket = 1; repeated Location locations = 2; }
+  message Info { repeated Place places = 3; }
+  message Data { bytes header = 2; bytes body = 1000; }
+  message Action { string type = 1; }`;
+
+const SERVICE = '/arrow.flight.protocol.FlightService';
+const [COMMAND_KIND, QUERY_TYPE] = [2, 'type.googleapis.com/arrow.flight.protocol.sql.CommandStatementQuery'];
+const OPTIONS = {
+  'grpc.max_receive_message_length': 128 * 1024 * 1024,
+  'grpc.enable_http_proxy': 0,
+  'grpc.use_local_subchannel_pool': 1,
+};
+const FAREWELL_MS = 1000;
+
+export interface FlightData {
+  header: Uint8Array;
+  body: Uint8Array;
+}
+interface Info {
+  places: { ticket: object; locations: { uri: string }[] }[];
+}
+
+/** One Flight SQL session on an FE. Doris allows an account only a few, so it lasts as long as its SQL session does. */
+export class FlightClient {
+  private readonly channels = new Map<string, Grpc.Client>();
+  private readonly calls = new Set<{ cancel(): void }>();
+  private authorization: string;
+  private ended: SluiceError | undefined;
+
+  private constructor(
+    private readonly grpc: typeof Grpc,
+    private readonly messages: Root,
+    private readonly endpoint: Endpoint,
+    private readonly frontend: Address,
+    private readonly secure: Grpc.ChannelCredentials | undefined,
+  ) {
+    this.authorization = `Basic ${Buffer.from(`${endpoint.user}:${endpoint.password ?? ''}`).toString('base64')}`;
+  }
+
+  static async create(endpoint: Endpoint, port: number): Promise<FlightClient> {
+    const [grpc, { default: protobuf }] = await Promise.all([import('@grpc/grpc-js'), import('protobufjs')]);
+    let secure;
+    if (encrypts(endpoint, 'flighttls')) {
+      const { verifyIdentity, rejectUnauthorized, ...files } = await tlsOptions(endpoint);
+      const checks = { rejectUnauthorized, ...(!verifyIdentity && { checkServerIdentity: () => undefined }) };
+      secure = grpc.credentials.createFromSecureContext((await import('node:tls')).createSecureContext(files), checks);
+    }
+    return new FlightClient(grpc, protobuf.parse(MESSAGES).root, endpoint, { host: endpoint.host, port }, secure);
+  }
+
+  /** Trades the password for a token, which is all that any later call carries. */
+  async signIn(): Promise<void> {
+    const keepToken = (metadata: Grpc.Metadata) =>
+      (this.authorization = String(metadata.get('authorization')[0] ?? this.authorization));
+    const call = this.channelTo(this.frontend).makeBidiStreamRequest(
+      ...this.method('Handshake', 'Nothing', 'Nothing'),
+      this.headers(),
+    );
+    call.on('metadata', keepToken).on('status', ({ metadata }: Grpc.StatusObject) => keepToken(metadata));
+    call.resume().end({});
+    this.calls.add(call);
+    await once(call, 'end')
+      .catch((error) => Promise.reject(this.failure(error)))
+      .finally(() => this.calls.delete(call));
+  }
+
+  /** The result's messages, from every place that holds a part of it. Leaving the loop early stops the stream. */
+  async *query(text: string): AsyncGenerator<FlightData> {
+    const descriptor = { kind: COMMAND_KIND, command: { type: QUERY_TYPE, value: { text } } };
+    const places = [];
+    for await (const info of this.stream<Info>(this.frontend, this.method('GetFlightInfo', 'Descriptor', 'Info'), descriptor)) {
+      places.push(...info.places);
+    }
+    for (const { ticket, locations } of places) {
+      yield* this.stream<FlightData>(this.admitted(locations[0]?.uri), this.method('DoGet', 'Ticket', 'Data'), ticket);
+    }
+  }
+
+  async close(reason = connectionLost('it was closed')): Promise<void> {
+    this.ended = reason;
+    for (const call of this.calls) call.cancel();
+    if (this.authorization.startsWith('Bearer')) {
+      const method = this.method('DoAction', 'Action', 'Nothing');
+      const deadline = Date.now() + FAREWELL_MS;
+      const call = this.channelTo(this.frontend).makeServerStreamRequest(...method, { type: 'CloseSession' }, this.headers(), {
+        deadline,
+      });
+      // Older versions lack the action, and end the session when its token expires.
+      await once(call.resume(), 'end').catch(() => {});
+    }
+    for (const channel of this.channels.values()) channel.close();
+  }
+
+  private async *stream<Answer>(
+    node: Address,
+    method: ReturnType<FlightClient['method']>,
+    request: object,
+  ): AsyncGenerator<Answer> {
+    if (this.ended) throw this.ended;
+    const call = this.channelTo(node).makeServerStreamRequest(...method, request, this.headers());
+    this.calls.add(call.on('error', () => {}));
+    try {
+      yield* call as AsyncIterable<Answer>;
+    } catch (error) {
+      throw this.failure(error as Grpc.ServiceError);
+    } finally {
+      this.calls.delete(call);
+      call.cancel();
+    }
+  }
+
+  /** The FE names the BE that holds the rows. */
+  private admitted(uri = ''): Address {
+    const [, scheme, address] = /^(grpc(?:\+tcp|\+tls)?):\/\/([^/]+)/.exec(uri) ?? [];
+    const [node] = addressesIn(address, this.frontend.port);
+    if (!node) return this.frontend;
+    const backends = addressesIn(this.endpoint.options.behosts, 1);
+    if (backends.length > 0 && ![...backends, ...hostsOf(this.endpoint)].some(({ host }) => host === node.host)) {
+      throw new SluiceError(ADBC_FAILED, `The rows are at ${node.host}, which be_hosts does not name.`);
+    }
+    if (this.secure && scheme !== 'grpc+tls') {
+      throw new SluiceError(ADBC_FAILED, 'The rows would come without TLS.', {
+        hint: 'To allow that, add flight_tls=false to the URL.',
+      });
+    }
+    return node;
+  }
+
+  private method(name: string, request: string, answer: string) {
+    const [sent, received] = [this.messages.lookupType(request), this.messages.lookupType(answer)];
+    return [
+      `${SERVICE}/${name}`,
+      (value: object) => Buffer.from(sent.encode(value).finish()),
+      (bytes: Buffer) => received.decode(bytes),
+    ] as const;
+  }
+
+  private headers(): Grpc.Metadata {
+    const metadata = new this.grpc.Metadata();
+    metadata.set('authorization', this.authorization);
+    return metadata;
+  }
+
+  private channelTo(node: Address): Grpc.Client {
+    const address = addressOf({ ...this.endpoint, socket: undefined, ...node });
+    if (!this.channels.has(address)) {
+      this.channels.set(
+        address,
+        new this.grpc.Client(`dns:${address}`, this.secure ?? this.grpc.credentials.createInsecure(), OPTIONS),
+      );
+    }
+    return this.channels.get(address)!;
+  }
+
+  private failure({ code, details, message }: Grpc.ServiceError): SluiceError {
+    const { UNAVAILABLE, UNAUTHENTICATED, PERMISSION_DENIED: FORBIDDEN } = this.grpc.status;
+    const text = details || message;
+    if (this.ended) return this.ended;
+    // A token that has expired is worth one more try, on a new session.
+    if (code === UNAVAILABLE || (code === UNAUTHENTICATED && this.authorization.startsWith('Bearer'))) {
+      const hint = `Check flight_port and each BE's public_host${this.secure ? ', or add flight_tls=false for plain gRPC' : ''}.`;
+      return new SluiceError(BACKEND_UNAVAILABLE, `Flight SQL failed: ${text}`, { hint });
+    }
+    if (code === UNAUTHENTICATED || code === FORBIDDEN) return new SluiceError(PERMISSION_DENIED, text);
+    // Doris wraps its own message in those of every layer that it passed.
+    return dorisError({ errno: 1105, message: text.split('error msg: ').at(-1)! });
+  }
+}
