@@ -1,0 +1,33 @@
+import { createHash } from 'node:crypto';
+import { statementProbe } from '../../runtime/capabilities/probe';
+import { identifier, joined, sql, type Sql } from '../../sql/template';
+import type { Context } from '../child';
+import { grant } from './probes';
+import { read } from './sources';
+
+export const AUDIT_SOURCE = 'internal.__internal_schema.audit_log';
+export const AUDIT_LOG = sql`internal.__internal_schema.audit_log`;
+
+export const AUDIT_READABLE = statementProbe(
+  'audit_log_readable',
+  () => sql`SELECT * FROM ${AUDIT_LOG} LIMIT 1`,
+  (server, failure) => (failure === 'denied' ? grant(`SELECT_PRIV ON ${AUDIT_SOURCE}`)(server) : 'SET GLOBAL enable_audit_plugin = true;'),
+);
+
+/** A SELECT that went well ends in the state EOF. */
+export const SUCCEEDED = sql`LOWER(COALESCE(state, '')) IN ('ok', 'eof', 'success', 'finished', '')`;
+
+/** By the server's clock, and in its zone. */
+export const within = (minutes: number) => sql`${identifier('time')} >= DATE_SUB(NOW(), INTERVAL ${minutes} MINUTE)`;
+
+export const mentions = (text: string) => sql`INSTR(LOWER(stmt), ${text.toLowerCase()}) > 0`;
+
+export const allOf = (...conditions: (Sql | false | undefined | '')[]) => joined(conditions.filter((part) => !!part), sql` AND `);
+
+/** The table has gained columns with every release. */
+export async function auditColumns(context: Context): Promise<Set<string>> {
+  const rows = await read(context, 'DESC audit_log', sql`DESC ${AUDIT_LOG}`);
+  return new Set(rows.map((row) => String(row.field).toLowerCase()));
+}
+
+export const principalOf = (user: unknown) => `principal:${createHash('sha256').update(String(user)).digest('hex').slice(0, 12)}`;
