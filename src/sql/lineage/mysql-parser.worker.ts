@@ -39,8 +39,11 @@ function read({ text, names }: Simplified): Query {
   }
 
   function sourceOf({ expr, table, as }: Tree): Source {
-    const alias = nameAt(as)[0];
-    if (expr?.ast) return { alias, query: queryOf(expr.ast) };
+    const [alias, ...listed] = nameAt(as);
+    const columns = listed.length > 0 ? listed : undefined;
+    const first = expr?.ast?.columns?.[0];
+    if (first?.as === 'tvf') return { alias, columns, call: { ...expressionOf(first.expr!), bare: false } };
+    if (expr?.ast) return { alias, columns, query: queryOf(expr.ast) };
     if (nameAt(table).length === 0) throw new Unreadable();
     return { alias, table: nameAt(table) };
   }

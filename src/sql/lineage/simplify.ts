@@ -40,7 +40,7 @@ export function simplify(query: Part[]): Simplified {
   function branch(all: Part[]): string {
     const end = all.findIndex((part, at) => isKeyword(part, ...AFTER_FROM) || isKeyword(all[at + 1], 'duplicate'));
     const parts = all.slice(isKeyword(all[0], 'all', 'distinct') ? 1 : 0, end < 0 ? undefined : end);
-    if (isQuery(parts[0])) return `select * from ${atom(parts[0])} t where 1`;
+    if (isQuery(parts[0])) return `select * from ${atom(parts[0]!)} t where 1`;
     const from = parts.findIndex((part) => isKeyword(part, 'from'));
     const sources = from < 0 || isKeyword(parts[from + 1], 'dual') ? '' : ` from ${tables(parts.slice(from + 1))} where 1`;
     return values(parts.slice(0, from < 0 ? undefined : from)) + sources;
@@ -55,9 +55,11 @@ export function simplify(query: Part[]): Simplified {
       if (interval && UNIT.test(word)) return ((interval = false), '+ 0');
       if (word === 'over') return Array.isArray(parts[at + 1]) ? '+' : '';
       if (isKeyword(before, 'over') && !Array.isArray(part)) return '';
-      if (word === 'in' || word === 'like' || (MATCHERS.test(word) && !isKeyword(before, 'select') && !isComma(before))) return '=';
+      if (word === 'in' || word === 'like' || (MATCHERS.test(word) && !isKeyword(before, 'select') && !isComma(before) && !isOperator(before))) return '=';
       if (word === 'not' && (isKeyword(parts[at + 1], 'in', 'like', 'regexp', 'rlike') || isKeyword(parts[at + 1], 'exists'))) return '';
-      if (word === 'except') return word;
+      if (word === 'except' || (word === 'replace' && leaf(before)?.value === '*')) return word;
+      if (word === 'against') return '+';
+      if (isOperator(part) && (isOperator(before) || leaf(part)!.value !== '*')) return isOperator(before) ? '' : '+';
       if (!SYNTAX.has(word) && isCall(parts, at)) return '';
       return Array.isArray(part) && !isQuery(part) ? call(part, before) : atom(part);
     });
@@ -70,9 +72,8 @@ export function simplify(query: Part[]): Simplified {
   }
 
   function mentions(parts: Part[]): string[] {
-    const typeAt = parts.findIndex((part) => isKeyword(part, 'as', 'using', 'returning'));
     const intervals = parts.some((part) => isKeyword(part, 'interval'));
-    return parts.slice(0, typeAt < 0 ? undefined : typeAt).flatMap((part, at) => {
+    return upTo(parts, 'as', 'using', 'returning').flatMap((part, at) => {
       if (Array.isArray(part)) return isQuery(part) ? atom(part) : mentions(part.slice(isKeyword(parts[at - 1], ...TAKES_A_UNIT) ? 1 : 0));
       const word = part.type === 'word' ? part.value : '';
       const keyword = [SYNTAX, SILENT, IN_CALLS].some((set) => set.has(word)) || MATCHERS.test(word) || (intervals && UNIT.test(word));
@@ -82,14 +83,26 @@ export function simplify(query: Part[]): Simplified {
 
   /** Which tables are joined matters here, and how does not. */
   function tables(parts: Part[]): string {
-    let skipping = false;
-    const pieces = parts.map((part, at) => {
-      if (isComma(part) || isKeyword(part, ...JOINS)) return ((skipping = false), isKeyword(part, 'natural') ? '' : ',');
-      const hint = [part, parts[at - 1], parts[at - 2]].some((near) => leaf(near)?.value === '[');
-      if ((skipping ||= isKeyword(part, ...TABLE_OPTIONS)) || hint || isKeyword(part, 'lateral')) return '';
-      return Array.isArray(part) && !isQuery(part) ? tables(part) : atom(part);
-    });
-    return pieces.join(' ');
+    const entries: Part[][] = [[]];
+    for (const [at, part] of parts.entries()) {
+      const entry = entries.at(-1)!;
+      const separates = isKeyword(part, ...JOINS, 'lateral') || (isComma(part) && !isKeyword(entry[0], 'view'));
+      const hint = [0, 1, 2].some((back) => leaf(parts[at - back])?.value === '[' && isKeyword(parts[at - back - 1], 'join'));
+      if (separates) entries.push([]);
+      else if (!hint && !isKeyword(part, 'as', ...SILENT)) entry.push(part);
+    }
+    return entries.flatMap((entry) => (entry.length > 0 ? table(entry) : [])).join(', ');
+  }
+
+  /** The parser knows neither table functions nor column aliases. One becomes a marked subquery, the other part of the alias. */
+  function table(entry: Part[]): string {
+    const [first, ...rest] = isKeyword(entry[0], 'view') ? entry.slice(1) : entry;
+    const inputs = !Array.isArray(first) && Array.isArray(rest[0]) ? (rest.shift() as Part[]) : undefined;
+    while (isKeyword(rest[0], 'partition', 'partitions', 'tablet')) rest.splice(0, 2);
+    const named = upTo(rest, ...TABLE_OPTIONS).flatMap((part) => part).flatMap((part) => leaf(part)?.name ?? []);
+    const alias = named.length > 0 ? refer(named) : '';
+    if (inputs) return `(select ${call(upTo(inputs, 'columns'), first)} as tvf) ${alias || 't'}`;
+    return Array.isArray(first) && !isQuery(first) ? tables(first) : `${atom(first!)} ${alias}`;
   }
 
   function atom(part: Part): string {
@@ -102,6 +115,13 @@ export function simplify(query: Part[]): Simplified {
 
   return { text: wholeQuery(query), names };
 }
+
+function upTo(parts: Part[], ...keywords: string[]): Part[] {
+  const end = parts.findIndex((part) => isKeyword(part, ...keywords));
+  return end < 0 ? parts : parts.slice(0, end);
+}
+
+const isOperator = (part: Part | undefined) => leaf(part)?.type === 'symbol' && /[-+*/%<>=!|&^~]/.test(leaf(part)!.value);
 
 /** A word before a parenthesis names a function, and before a string a type or a character set. */
 function isCall(parts: Part[], at: number): boolean {

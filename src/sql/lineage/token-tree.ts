@@ -38,7 +38,7 @@ export const leaf = (part: Part | undefined) => (Array.isArray(part) ? undefined
 export const isKeyword = (part: Part | undefined, ...words: string[]) => isWord(leaf(part), ...words);
 export const isComma = (part: Part | undefined) => isSymbol(leaf(part), ',');
 
-export function isQuery(part: Part | undefined): part is Part[] {
+export function isQuery(part: Part | undefined): boolean {
   if (!Array.isArray(part)) return false;
   const [first, second] = part;
   return isKeyword(first, 'select', 'with') || (isQuery(first) && (!second || isKeyword(second, ...SET_OPERATORS, 'order', 'limit')));
