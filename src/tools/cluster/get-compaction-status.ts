@@ -1,12 +1,14 @@
 import * as z from 'zod';
+import type { Probe } from '../../runtime/capabilities/probe';
 import { database, name, schema } from '../arguments';
 import { findings } from '../evidence/findings';
 import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES } from '../evidence/operation';
 import { POSTGRES_12, PROCESS_RIGHT, TRACK_COUNTS } from '../evidence/probes';
 import { paging } from '../lists';
-import { trackedCompactions, TRACKER_READABLE } from './compaction/doris';
+import { summarisedCompactions, trackedCompactions, TRACKER_READABLE } from './compaction/doris';
 import { mysqlPurge } from './compaction/mysql';
 import { postgresVacuum } from './compaction/postgres';
+import { BE_METRICS } from './metrics/doris';
 
 const input = z.strictObject({
   database,
@@ -17,6 +19,16 @@ const input = z.strictObject({
 });
 
 export type CompactionArguments = z.output<typeof input>;
+
+const SUMMARY_ONLY: Probe = {
+  id: 'legacy_compaction_status_readable',
+  run: () => ({
+    status: 'degraded',
+    reason_code: 'CAPABILITY_DEGRADED',
+    limitation: "Only the backends' totals are known.",
+    remedy: 'Use Doris 4.0.6, 4.1.1 or later, which list each task.',
+  }),
+};
 
 export const getCompactionStatus = defineOperation({
   name: 'get_compaction_status',
@@ -34,5 +46,6 @@ export const getCompactionStatus = defineOperation({
       probes: [TRACKER_READABLE],
       run: trackedCompactions,
     },
+    { ...ON_DORIS, name: 'legacy_compaction_summary', probes: [BE_METRICS, SUMMARY_ONLY], run: summarisedCompactions },
   ],
 });

@@ -1,13 +1,16 @@
 import * as z from 'zod';
+import { MEMORY_UNAVAILABLE } from '../../errors/reasons/operations';
+import { SluiceError } from '../../errors/sluice-error';
 import { sql } from '../../sql/template';
 import type { Context } from '../child';
 import { findings } from '../evidence/findings';
-import { defineOperation, ON_MYSQL, ON_POSTGRES } from '../evidence/operation';
+import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES } from '../evidence/operation';
 import { POSTGRES_12 } from '../evidence/probes';
 import { sum, type Row } from '../evidence/records';
 import { readOptional, warn } from '../evidence/sources';
+import { BE_METRICS, DORIS_INSTRUMENTS } from './metrics/doris';
 import { MYSQL_INSTRUMENTS } from './metrics/mysql';
-import { node_ids, nodes, numbersOf, report, type Instruments, type Metrics } from './metrics/node';
+import { isSilent, node_ids, nodes, numbersOf, report, type Instruments, type Metrics } from './metrics/node';
 import { POSTGRES_INSTRUMENTS } from './metrics/postgres';
 
 const TOP = 20;
@@ -38,13 +41,15 @@ export const getMemoryStats = defineOperation({
   variants: [
     { ...ON_POSTGRES, name: 'memory_settings', probes: [POSTGRES_12], run: measuring(POSTGRES_INSTRUMENTS, sharedMemory) },
     { ...ON_MYSQL, name: 'memory_status', run: measuring(MYSQL_INSTRUMENTS, instrumentedMemory) },
+    { ...ON_DORIS, name: 'memory_trackers', probes: [BE_METRICS], run: measuring(DORIS_INSTRUMENTS) },
   ],
 });
 
 /** `trackersOf` is for an engine whose consumers are not among its metrics. */
 function measuring(instruments: Instruments, trackersOf?: (context: Context) => Promise<Row[]>) {
   return async ({ node_ids, detail = 'summary' }: z.output<typeof input>, context: Context) => {
-    const { nodes, findings } = report(context, await instruments.read(context, node_ids), instruments.memory);
+    const { nodes, findings } = report(context, await instruments.read(context, node_ids, 'be'), instruments.memory);
+    if (nodes.every(isSilent)) throw new SluiceError(MEMORY_UNAVAILABLE, 'No node reports its memory.');
     const rows = detail === 'summary' ? undefined : await trackersOf?.(context);
     if (rows?.length === 0) warn(context, 'The server tracks no consumers for this account, so the summary is given.');
     const trackers = rows?.length ? numbersOf(rows.map(({ name, bytes }) => [name, bytes])) : undefined;

@@ -1,8 +1,10 @@
 import { createHash } from 'node:crypto';
+import { INTERNAL_CATALOG } from '../../engines/catalog';
 import { statementProbe } from '../../runtime/capabilities/probe';
 import { identifier, joined, sql, type Sql } from '../../sql/template';
 import type { Context } from '../child';
 import { grant } from './probes';
+import { textOf, type Row } from './records';
 import { read } from './sources';
 
 export const AUDIT_SOURCE = 'internal.__internal_schema.audit_log';
@@ -20,7 +22,14 @@ export const SUCCEEDED = sql`LOWER(COALESCE(state, '')) IN ('ok', 'eof', 'succes
 /** By the server's clock, and in its zone. */
 export const within = (minutes: number) => sql`${identifier('time')} >= DATE_SUB(NOW(), INTERVAL ${minutes} MINUTE)`;
 
-export const mentions = (text: string) => sql`INSTR(LOWER(stmt), ${text.toLowerCase()}) > 0`;
+/** Narrows on the server. It may let through more than it should, and never less. */
+export const mentions = (text: string) => sql`LOWER(stmt) LIKE ${`%${text.toLowerCase().replace(/[\\`]/g, '%')}%`}`;
+
+/** Where an audited statement looked up bare names. */
+export const placeOf = (row: Row) => [textOf(row.catalog) ?? INTERNAL_CATALOG, bareDatabase(row.db)];
+
+/** Before 2.1, a database's name began with its cluster's. */
+export const bareDatabase = (name: unknown) => String(name ?? '').replace(/^default_cluster:/, '');
 
 export const allOf = (...conditions: (Sql | false | undefined | '')[]) => joined(conditions.filter((part) => !!part), sql` AND `);
 

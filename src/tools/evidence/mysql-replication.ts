@@ -30,8 +30,7 @@ export async function replicationChannels(context: Context) {
     const modern = (key: string) => key.replace('master', 'source').replace('slave', 'replica');
     const row: Row = Object.fromEntries(Object.entries(named).map(([key, value]) => [modern(key), value]));
     const name = String(row.channel_name ?? row.connection_name ?? '');
-    // A failed row change is reported with the row's values.
-    const error = foreignText(context, textOf(row.last_sql_error)?.replace(/entry '.*' for key/s, "entry '***' for key") ?? row.last_io_error);
+    const error = foreignText(context, textOf(row.last_sql_error) ?? row.last_io_error);
     const running = row.replica_io_running === 'Yes' && row.replica_sql_running === 'Yes';
     const sameFile = row.source_log_file === row.relay_source_log_file;
     const target = name && ` ${server.engine === 'mariadb' ? '' : 'FOR CHANNEL '}'${name.replaceAll("'", "''")}'`;

@@ -1,5 +1,8 @@
 import * as z from 'zod';
 import type { Cell } from '../../engines/rows';
+import { POSTGRES_FAMILY } from '../../engines/session';
+import { clip } from '../../plan/wording';
+import { MASKED } from '../../runtime/masking/rules';
 import { withoutSecrets } from '../../sql/secrets';
 import type { Context } from '../child';
 
@@ -11,6 +14,10 @@ export const fields = z.record(z.string(), z.unknown());
 export type Fields = z.output<typeof fields>;
 
 const LONGEST_TEXT = 500;
+const QUOTED_ROW = /(?<=entry ').*(?=' for key)|(?<=src line:? ?\[).*(?=\])|(?<=value:? ').*(?=')/gis;
+// A closing quote is optional, because servers cut long statements short. Long numbers may be cards or phones.
+const POSTGRES_LITERAL = /\bE'(?:[^'\\]|\\[^]|'')*'?|'(?:[^']|'')*'?|\$([a-z_]\w{0,62}|)\$[^]*?(?:\$\1\$|$)|\b\d{9,}\b/gi;
+const MYSQL_LITERAL = /'(?:[^'\\]|\\[^]|'')*'?|"(?:[^"\\]|\\[^])*"?|\b(?:\d{9,}|0x[\da-f]+)\b/gi;
 
 export function snakeCase(name: string): string {
   const spaced = name.replace(/([a-z\d])([A-Z])/g, '$1_$2').replace(/([A-Z])([A-Z][a-z])/g, '$1_$2');
@@ -55,6 +62,8 @@ export function textOf(value: unknown): string | null {
   return value === undefined || value === null || /^(|NULL|N\/A|\\N)$/.test(String(value)) ? null : String(value);
 }
 
+export const lowerCase = (value: unknown) => textOf(value)?.toLowerCase() ?? null;
+
 export const sameWord = (a: unknown, b: unknown) => String(a).toLowerCase() === String(b).toLowerCase();
 
 /** Holds when no filter was given. */
@@ -70,16 +79,26 @@ export function parsed(value: unknown): unknown {
   }
 }
 
-/** Other people's SQL and the errors that it raised: without secrets, and only then cut short. */
+/** A server's message or setting: without secrets or the row that it quotes, and only then cut short. */
 export function foreignText({ database }: Context, value: unknown): string | null {
   const text = textOf(value);
   if (text === null) return null;
   const clean = withoutSecrets(text, database.connection.secrets);
-  return clean.length > LONGEST_TEXT ? `${clean.slice(0, LONGEST_TEXT).replace(/[\uD800-\uDBFF]$/, '')}…` : clean;
+  return clip(database.masking.rules ? clean.replace(QUOTED_ROW, MASKED) : clean, LONGEST_TEXT);
+}
+
+/** Other people's SQL. Nobody can tell which of its values belong to masked columns, so an agent sees none of them. */
+export function foreignSql(context: Context, value: unknown): string | null {
+  const text = textOf(value);
+  const { masking, server, connection } = context.database;
+  if (text === null || !masking.rules) return foreignText(context, text);
+  const literal = POSTGRES_FAMILY.includes(server.engine) ? POSTGRES_LITERAL : MYSQL_LITERAL;
+  return clip(withoutSecrets(text, connection.secrets).replace(literal, '?'), LONGEST_TEXT);
 }
 
 /** A server's row passed through, where any cell may hold such text. */
 export function cleaned(context: Context, row: Row): Row {
-  const clean = (value: Row[string]) => (typeof value === 'string' ? foreignText(context, value) : value);
-  return Object.fromEntries(Object.entries(row).map(([name, value]) => [name, clean(value)]));
+  const clean = (name: string, value: Row[string]) =>
+    typeof value !== 'string' || value === '' ? value : (/^(sql|info|stmt|statement)$/.test(name) ? foreignSql : foreignText)(context, value);
+  return Object.fromEntries(Object.entries(row).map(([name, value]) => [name, clean(name, value)]));
 }

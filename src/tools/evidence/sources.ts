@@ -1,4 +1,5 @@
 import type { Scope } from '../../engines/catalog';
+import { toRecords } from '../../engines/rows';
 import { CANCELLED, OBJECT_NOT_FOUND, PERMISSION_DENIED } from '../../errors/reasons/calls';
 import { adviceOf, SluiceError, type Reason } from '../../errors/sluice-error';
 import { withoutSecrets } from '../../sql/secrets';
@@ -32,6 +33,12 @@ export async function consult<T>(context: Context, source: string, work: () => P
 export function read<Fields = Row>(context: Context, source: string, template: Sql, scope?: Scope): Promise<Fields[]> {
   const reader = context.database.reader(scope);
   return consult(context, source, async () => (await reader.select<Row>(template)).map(snakeKeys) as Fields[]);
+}
+
+/** A statement that reads users' rows. It takes the path of a caller's query, so it is judged, limited and masked alike. */
+export function readGuarded(context: Context, source: string, template: Sql, { catalog, database }: Scope): Promise<Row[]> {
+  const { text } = context.database.server.dialect.build(template);
+  return consult(context, source, async () => toRecords<Row>(await context.database.query({ sql: text, catalog, database })));
 }
 
 /** A source that the answer can do without: its failure becomes a warning. */

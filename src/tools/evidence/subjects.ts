@@ -1,4 +1,4 @@
-import type { Scope, Table, TableColumn, TableDetail } from '../../engines/catalog';
+import { INTERNAL_CATALOG, type Scope, type Table, type TableColumn, type TableDetail } from '../../engines/catalog';
 import { OBJECT_NOT_FOUND } from '../../errors/reasons/calls';
 import { COLUMN_NOT_FOUND, DATABASE_REQUIRED, TABLE_NOT_FOUND } from '../../errors/reasons/operations';
 import { hasReason, SluiceError } from '../../errors/sluice-error';
@@ -27,8 +27,9 @@ export function columnOf({ columns, name: table }: TableDetail, name: string, re
 }
 
 /** The name that holds whatever the session's defaults are. */
-export function fullName({ catalog, database, schema, name }: Table): Sql {
-  return identifier(catalog === 'internal' ? undefined : catalog, schema ?? database, name);
+export function fullName({ database: { server } }: Context, { catalog, database, schema, name }: Table): Sql {
+  const implied = catalog === INTERNAL_CATALOG && (server.currentCatalog ?? catalog) === catalog;
+  return identifier(implied ? undefined : catalog, schema ?? database, name);
 }
 
 export function databaseOf({ database: { server } }: Context, args: Scope): string {

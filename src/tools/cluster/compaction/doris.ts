@@ -1,19 +1,36 @@
-import { sql } from '../../../sql/template';
+import { TASKS_UNAVAILABLE } from '../../../errors/reasons/operations';
+import { identifier, sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { rule } from '../../evidence/findings';
 import { livePage } from '../../evidence/live-page';
-import { DORIS_ADMIN, rightProbe } from '../../evidence/probes';
+import { anyProbe, DORIS_ADMIN, rightProbe } from '../../evidence/probes';
 import { cleaned, pick, type Row } from '../../evidence/records';
-import { read } from '../../evidence/sources';
+import { firstOf, read, warn } from '../../evidence/sources';
 import type { CompactionArguments } from '../get-compaction-status';
+import { COMPACTION, DORIS_INSTRUMENTS } from '../metrics/doris';
+import { report } from '../metrics/node';
 
-const TASKS = sql`SELECT * FROM information_schema.doris_be_compaction_tasks`;
+/** The table is known under two names. */
+const TABLES = ['doris_be_compaction_tasks', 'be_compaction_tasks'];
 const FAILED = rule('COMPACTION_FAILED', 'medium', 'A compaction of the tablet failed');
 
-export const TRACKER_READABLE = rightProbe('compaction_system_table_or_http_api', sql`${TASKS} LIMIT 1`, DORIS_ADMIN);
+const tasksIn = (table: string) => sql`SELECT * FROM information_schema.${identifier(table)}`;
+
+export const TRACKER_READABLE = anyProbe(
+  'compaction_system_table_or_http_api',
+  ...TABLES.map((table) => rightProbe(`${table}_readable`, sql`${tasksIn(table)} LIMIT 1`, DORIS_ADMIN)),
+);
 
 /** Each backend keeps a bounded number of tasks, so all are read, and filtered before any limit. */
-export const compactionTasks = (context: Context) => read(context, 'information_schema.doris_be_compaction_tasks', TASKS);
+export function compactionTasks(context: Context): Promise<Row[]> {
+  const sources = TABLES.map((table) => () => read(context, `information_schema.${table}`, tasksIn(table)));
+  return firstOf(TASKS_UNAVAILABLE, sources);
+}
+
+export async function summarisedCompactions({ database, table, state }: CompactionArguments, context: Context) {
+  warn(context, `The metrics hold no tasks${database ?? table ?? state ? ', so the filters were not applied' : ''}.`);
+  return { mode: 'legacy_summary', native_tracker: false, ...report(context, await DORIS_INSTRUMENTS.read(context, undefined, 'be'), COMPACTION) };
+}
 
 export async function trackedCompactions(args: CompactionArguments, context: Context) {
   const has = (value: unknown, part = '') => String(value ?? '').toLowerCase().includes(part.toLowerCase());

@@ -31,7 +31,8 @@ export interface Topic {
 
 /** All that an engine measures, and how its figures divide among the children. */
 export interface Instruments {
-  read(context: Context, ids?: string[]): Promise<MeasuredNode[]>;
+  /** `role` spares the nodes that have nothing to say on a topic. */
+  read(context: Context, ids?: string[], role?: 'be'): Promise<MeasuredNode[]>;
   summary: Topic;
   memory: Topic;
   cache: Topic;
@@ -53,6 +54,8 @@ export function report(context: Context, all: MeasuredNode[], topic: Topic, keep
   });
   return { nodes, findings: all.flatMap((node) => topic.findings?.(node.metrics as Record<string, number>, node.node_id) ?? []) };
 }
+
+export const isSilent = ({ metrics }: MeasuredNode) => Object.keys(metrics).length === 0;
 
 export function numbersOf(entries: Iterable<readonly [unknown, unknown]>): Record<string, number> {
   const numeric = [...entries].filter(([, value]) => /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(String(value)));

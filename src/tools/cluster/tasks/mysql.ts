@@ -1,7 +1,7 @@
 import { sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { holds, PROCESS_RIGHT } from '../../evidence/probes';
-import { amount, foreignText, pick, ratio, textOf } from '../../evidence/records';
+import { amount, foreignSql, pick, ratio, textOf } from '../../evidence/records';
 import { read, readOptional } from '../../evidence/sources';
 import type { Task } from './blocking';
 import { lockWaits } from './mysql-locks';
@@ -34,7 +34,7 @@ export async function mysqlTasks(context: Context): Promise<Task[]> {
       transaction_seconds: amount(transaction?.seconds),
       rows_modified: amount(transaction?.trx_rows_modified) || null,
       progress_ratio: ratio(row.progress, 100) || null,
-      sql: foreignText(context, row.info),
+      sql: foreignSql(context, row.info),
     };
     const types: Task['types'] = /^\s*optimize\s/i.test(String(row.info)) ? ['compaction', 'query'] : ['query'];
     return [{ id, types, fields, blockedBy: [...new Set(mine.map(({ blocker }) => blocker))], end: `KILL ${id};` }];

@@ -1,7 +1,7 @@
 import { identifier, joined, sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { statisticsViews } from '../../evidence/postgres-views';
-import { foreignText, pick, ratio, type Row } from '../../evidence/records';
+import { foreignSql, pick, ratio, type Row } from '../../evidence/records';
 import { read, readOptional } from '../../evidence/sources';
 import type { Task } from './blocking';
 
@@ -42,7 +42,7 @@ export async function postgresTasks(context: Context): Promise<Task[]> {
     const fields = {
       ...pick(row, 'user database application state wait waiting_for duration_seconds transaction_seconds'),
       ...(work && { progress: [work.command, work.phase].filter(Boolean).join(': '), progress_ratio: ratio(work.done, work.total) }),
-      sql: foreignText(context, row.query),
+      sql: foreignSql(context, row.query),
     };
     const types: Task['types'] =
       row.backend_type === 'autovacuum worker' ? ['compaction'] : compacting ? ['compaction', 'query'] : ['query'];

@@ -2,7 +2,7 @@ import { VIEWS_UNAVAILABLE } from '../../../errors/reasons/operations';
 import { identifier, sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { anyProbe, DORIS_ADMIN, rightProbe } from '../../evidence/probes';
-import { amount, foreignText, isTrue, parsed, pick, textOf, type Row } from '../../evidence/records';
+import { amount, foreignText, isTrue, lowerCase, parsed, pick, textOf, type Row } from '../../evidence/records';
 import { gather, read, readOptional } from '../../evidence/sources';
 import { databaseOf } from '../../evidence/subjects';
 import type { ViewArguments, ViewStatus } from '../get-materialized-view-status';
@@ -50,17 +50,17 @@ async function asynchronous(context: Context, database: string, args: ViewArgume
       kind: 'asynchronous',
       database,
       view: info.name,
-      state: lower(info.state),
-      refresh_state: lower(info.refresh_state),
+      state: lowerCase(info.state),
+      refresh_state: lowerCase(info.refresh_state),
       sync_with_base_tables: synced,
       ...pick(info, 'refresh_info schema_change_detail'),
       job: job
-        ? { ...pick(job, 'job_id:id job_name:name execute_type recurring_strategy create_time'), status: lower(job.status) }
+        ? { ...pick(job, 'job_id:id job_name:name execute_type recurring_strategy create_time'), status: lowerCase(job.status) }
         : null,
       latest_refresh: last ?? null,
       ...(args.include_refresh_history && { refresh_history: history }),
       findings: [
-        ...FAILED(lower(info.refresh_state) === 'fail', name, { error: last?.error }, `Remove the cause, then ${refresh}`),
+        ...FAILED(lowerCase(info.refresh_state) === 'fail', name, { error: last?.error }, `Remove the cause, then ${refresh}`),
         ...STALE(synced === false, name, { last_refresh: last?.finish_time }, refresh),
       ],
     };
@@ -71,7 +71,7 @@ function refreshOf(context: Context, task: Row) {
   return {
     ...pick(task, 'task_id create_time start_time refresh_mode progress last_query_id'),
     finish_time: textOf(task.finish_time),
-    status: lower(task.status),
+    status: lowerCase(task.status),
     error: foreignText(context, task.error_msg),
     duration_ms: amount(task.duration_ms),
     needed_partitions: parsed(task.need_refresh_partitions),
@@ -87,10 +87,10 @@ async function synchronous(context: Context, database: string): Promise<ViewStat
       kind: 'synchronous_build',
       database,
       ...pick(row, 'view:rollup_index_name base_table:table_name job_id progress create_time finish_time'),
-      state: lower(row.state),
+      state: lowerCase(row.state),
       error,
       findings: FAILED(
-        lower(row.state) === 'cancelled',
+        lowerCase(row.state) === 'cancelled',
         row.rollup_index_name,
         { error },
         'Remove the cause, and create it again.',
@@ -98,5 +98,3 @@ async function synchronous(context: Context, database: string): Promise<ViewStat
     };
   });
 }
-
-const lower = (value: unknown) => textOf(value)?.toLowerCase() ?? null;

@@ -1,0 +1,9 @@
+import { EVIDENCE_UNSUPPORTED } from '../../../errors/reasons/operations';
+import { SluiceError } from '../../../errors/sluice-error';
+import type { AccessArguments } from '../analyze-data-access-patterns';
+
+/** Counters cannot be divided in a way that the server did not count them. */
+export function notCounted({ group_by, table }: AccessArguments): SluiceError {
+  const message = `The server's counters are not kept by ${group_by}${table === undefined || group_by === 'hour' ? '' : ' and table'}.`;
+  return new SluiceError(EVIDENCE_UNSUPPORTED, message, { hint: 'Group by object.' });
+}
