@@ -103,6 +103,11 @@ export class Connection {
     }
   }
 
+  /** The MySQL family reads an account's rights when a session opens, so only a new session sees a new grant. */
+  renewSessions(): void {
+    this.pool.dropIdle();
+  }
+
   close(): Promise<void> {
     return this.pool.close();
   }

@@ -1,4 +1,4 @@
-import type { Server } from '../../engines/session';
+import { MYSQL_FAMILY, type Server } from '../../engines/session';
 import {
   BACKEND_UNAVAILABLE,
   OBJECT_NOT_FOUND,
@@ -50,9 +50,20 @@ export function probeTimeout({ connection }: Database): number {
   return Math.min(PROBE_TIMEOUT_MS, connection.settings.limits.maxTimeoutMs);
 }
 
+/** Tries once more on a new session after a denial, which a grant made since may have lifted. */
+export async function withCurrentRights<T>({ server, connection }: Database, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!hasReason(error, PERMISSION_DENIED) || !MYSQL_FAMILY.includes(server.engine)) throw error;
+    connection.renewSessions();
+    return work();
+  }
+}
+
 export async function runProbe(probe: Probe, database: Database): Promise<ProbeResult> {
   try {
-    return (await probe.run(database)) ?? SUPPORTED;
+    return (await withCurrentRights(database, async () => probe.run(database))) ?? SUPPORTED;
   } catch (error) {
     const limitation = withoutSecrets(adviceOf(error), database.connection.secrets);
     if (hasReason(error, PERMISSION_DENIED)) {

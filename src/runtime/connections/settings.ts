@@ -65,6 +65,7 @@ export const connectionSchema = z.strictObject({
     .optional()
     .describe("Lets Doris's AI_* and EMBED functions send rows to a paid outside model."),
   ...providerSettings,
+  lineageStore: z.string().trim().min(1).optional().describe("The table that Doris's lineage plugin fills, as database.table."),
   limits: limitsSchema.prefault({}),
 });
 

@@ -14,7 +14,10 @@ export async function readMysqlQueries(trees: readonly Part[][], signal?: AbortS
   const queries = Array<Query | undefined>(trees.length).fill(undefined);
   const jobs = trees.map((tree, at) => ({ at, ...simplify(tree) })).sort((a, b) => a.text.length - b.text.length);
   if (jobs.length === 0) return queries;
-  const worker = new Worker(join(__dirname, 'mysql-parser.worker.js'), { workerData: jobs, resourceLimits: { maxOldGenerationSizeMb: 256 } });
+  const worker = new Worker(join(__dirname, 'mysql-parser.worker.js'), {
+    workerData: jobs,
+    resourceLimits: { maxOldGenerationSizeMb: 256 },
+  });
   const stop = () => void worker.terminate();
   const deadline = setTimeout(stop, DEADLINE_MS);
   signal?.addEventListener('abort', stop);

@@ -45,11 +45,17 @@ function resolveQuery({ ctes, recursive, branches }: Query, outer: Surroundings)
     const bind = (outputs: Output[]) => ({ ...before, ctes: [{ name, outputs: renamed(outputs, columns) }, ...before.ctes] });
     let outputs = resolveQuery(recursive ? { ...query, branches: query.branches.slice(0, 1) } : query, before);
     // Each round of a recursion can move a value one column on.
-    for (let known = -1; recursive && known < countOf(outputs); outputs = resolveQuery(query, bind(outputs))) known = countOf(outputs);
+    for (let known = -1; recursive && known < countOf(outputs); outputs = resolveQuery(query, bind(outputs)))
+      known = countOf(outputs);
     around = bind(outputs);
   }
-  const [first = [], ...others] = branches.map((branch) => ('items' in branch ? resolveSelect(branch, around) : resolveQuery(branch, around)));
-  return first.map(({ name, origins }, at) => ({ name, origins: distinct([origins, ...others.map((other) => other[at]?.origins ?? [])].flat()) }));
+  const [first = [], ...others] = branches.map((branch) =>
+    'items' in branch ? resolveSelect(branch, around) : resolveQuery(branch, around),
+  );
+  return first.map(({ name, origins }, at) => ({
+    name,
+    origins: distinct([origins, ...others.map((other) => other[at]?.origins ?? [])].flat()),
+  }));
 }
 
 function resolveSelect({ items, from }: Select, outer: Surroundings): Output[] {
@@ -70,7 +76,11 @@ function relationOf(source: Source, around: Surroundings): Relation {
   if ('query' in source) return { qualifier, outputs: renamed(resolveQuery(source.query, around), source.columns) };
   if ('call' in source) {
     const origins = originsOf(source.call, around);
-    return { qualifier, outputs: (source.columns ?? []).map((name) => ({ name, origins })), any: source.columns ? undefined : () => origins };
+    return {
+      qualifier,
+      outputs: (source.columns ?? []).map((name) => ({ name, origins })),
+      any: source.columns ? undefined : () => origins,
+    };
   }
   const cte = source.table.length === 1 ? ctes.find(({ name }) => schema.same(name, source.table[0]!)) : undefined;
   if (cte) return { qualifier, outputs: renamed(cte.outputs, source.columns) };
@@ -112,7 +122,8 @@ function answersTo({ qualifier }: Relation, wanted: Name, { same }: Schema): boo
 
 const derived = (origin: Origin) => ({ ...origin, direct: false });
 const countOf = (outputs: readonly Output[]) => outputs.flatMap((output) => output.origins).length;
-const renamed = (outputs: Output[], names: readonly string[] = []) => outputs.map((output, at) => ({ ...output, name: names[at] ?? output.name }));
+const renamed = (outputs: Output[], names: readonly string[] = []) =>
+  outputs.map((output, at) => ({ ...output, name: names[at] ?? output.name }));
 
 function distinct(origins: readonly Origin[]): Origin[] {
   const byColumn = new Map<string, Origin>();

@@ -11,22 +11,42 @@ export interface Simplified {
   names: Name[];
 }
 
-const SYNTAX = words('with recursive select from as case when then else end and or xor not is null in like between true false div lateral');
+const SYNTAX = words(
+  'with recursive select from as case when then else end and or xor not is null in like between true false div lateral',
+);
 const SILENT = words('distinct distinctrow all binary exists interval inner left right full outer cross semi anti asof unknown');
 const MATCHERS = /^(r?like|regexp|mod|escape|collate|match(_[a-z_]+)?)$/;
 const UNIT = /^(microsecond|second|minute|hour|day|week|month|quarter|year)(s|_[a-z]+)?$/;
 const TAKES_A_UNIT = ['extract', 'timestampdiff', 'timestampadd'];
-const IN_CALLS = words('by order partition asc desc separator rows range unbounded preceding following current row for both leading trailing');
+const IN_CALLS = words(
+  'by order partition asc desc separator rows range unbounded preceding following current row for both leading trailing',
+);
 const JOINS = ['join', 'straight_join', 'natural'];
-const TABLE_OPTIONS = ['on', 'using', 'partition', 'partitions', 'tablet', 'tablesample', 'temporary', 'use', 'force', 'ignore', 'index', 'for'];
+const TABLE_OPTIONS = [
+  'on',
+  'using',
+  'partition',
+  'partitions',
+  'tablet',
+  'tablesample',
+  'temporary',
+  'use',
+  'force',
+  'ignore',
+  'index',
+  'for',
+];
 
 export function simplify(query: Part[]): Simplified {
   const names: Name[] = [];
-  const refer = (name: Name) => (name.at(-1) === '*' ? `\`${names.push(name.slice(0, -1)) - 1}\`.*` : `\`${names.push(name) - 1}\``);
+  const refer = (name: Name) =>
+    name.at(-1) === '*' ? `\`${names.push(name.slice(0, -1)) - 1}\`.*` : `\`${names.push(name) - 1}\``;
 
   function wholeQuery(parts: Part[]): string {
     const start = parts.findIndex((part, at) => isKeyword(part, 'select') || (isQuery(part) && !isKeyword(parts[at - 1], 'as')));
-    const ctes = parts.slice(0, start).map((part) => (Array.isArray(part) && !isQuery(part) ? `(${part.map(atom).join(' ')})` : atom(part)));
+    const ctes = parts
+      .slice(0, start)
+      .map((part) => (Array.isArray(part) && !isQuery(part) ? `(${part.map(atom).join(' ')})` : atom(part)));
     const branches = [{ gives: true, parts: [] as Part[] }];
     for (const [at, part] of parts.entries()) {
       // In Doris, `* EXCEPT (a)` leaves a column out.
@@ -55,8 +75,14 @@ export function simplify(query: Part[]): Simplified {
       if (interval && UNIT.test(word)) return ((interval = false), '+ 0');
       if (word === 'over') return Array.isArray(parts[at + 1]) ? '+' : '';
       if (isKeyword(before, 'over') && !Array.isArray(part)) return '';
-      if (word === 'in' || word === 'like' || (MATCHERS.test(word) && !isKeyword(before, 'select') && !isComma(before) && !isOperator(before))) return '=';
-      if (word === 'not' && (isKeyword(parts[at + 1], 'in', 'like', 'regexp', 'rlike') || isKeyword(parts[at + 1], 'exists'))) return '';
+      if (
+        word === 'in' ||
+        word === 'like' ||
+        (MATCHERS.test(word) && !isKeyword(before, 'select') && !isComma(before) && !isOperator(before))
+      )
+        return '=';
+      if (word === 'not' && (isKeyword(parts[at + 1], 'in', 'like', 'regexp', 'rlike') || isKeyword(parts[at + 1], 'exists')))
+        return '';
       if (word === 'except' || (word === 'replace' && leaf(before)?.value === '*')) return word;
       if (word === 'against') return '+';
       if (isOperator(part) && (isOperator(before) || leaf(part)!.value !== '*')) return isOperator(before) ? '' : '+';
@@ -74,9 +100,11 @@ export function simplify(query: Part[]): Simplified {
   function mentions(parts: Part[]): string[] {
     const intervals = parts.some((part) => isKeyword(part, 'interval'));
     return upTo(parts, 'as', 'using', 'returning').flatMap((part, at) => {
-      if (Array.isArray(part)) return isQuery(part) ? atom(part) : mentions(part.slice(isKeyword(parts[at - 1], ...TAKES_A_UNIT) ? 1 : 0));
+      if (Array.isArray(part))
+        return isQuery(part) ? atom(part) : mentions(part.slice(isKeyword(parts[at - 1], ...TAKES_A_UNIT) ? 1 : 0));
       const word = part.type === 'word' ? part.value : '';
-      const keyword = [SYNTAX, SILENT, IN_CALLS].some((set) => set.has(word)) || MATCHERS.test(word) || (intervals && UNIT.test(word));
+      const keyword =
+        [SYNTAX, SILENT, IN_CALLS].some((set) => set.has(word)) || MATCHERS.test(word) || (intervals && UNIT.test(word));
       return part.name && part.name.at(-1) !== '*' && !keyword && !isCall(parts, at) ? refer(part.name) : [];
     });
   }
@@ -99,7 +127,9 @@ export function simplify(query: Part[]): Simplified {
     const [first, ...rest] = isKeyword(entry[0], 'view') ? entry.slice(1) : entry;
     const inputs = !Array.isArray(first) && Array.isArray(rest[0]) ? (rest.shift() as Part[]) : undefined;
     while (isKeyword(rest[0], 'partition', 'partitions', 'tablet')) rest.splice(0, 2);
-    const named = upTo(rest, ...TABLE_OPTIONS).flatMap((part) => part).flatMap((part) => leaf(part)?.name ?? []);
+    const named = upTo(rest, ...TABLE_OPTIONS)
+      .flatMap((part) => part)
+      .flatMap((part) => leaf(part)?.name ?? []);
     const alias = named.length > 0 ? refer(named) : '';
     if (inputs) return `(select ${call(upTo(inputs, 'columns'), first)} as tvf) ${alias || 't'}`;
     return Array.isArray(first) && !isQuery(first) ? tables(first) : `${atom(first!)} ${alias}`;
@@ -107,7 +137,8 @@ export function simplify(query: Part[]): Simplified {
 
   function atom(part: Part): string {
     if (Array.isArray(part)) return `(${wholeQuery(part)})`;
-    if (part.type === 'word' && (SYNTAX.has(part.value) || SILENT.has(part.value))) return SYNTAX.has(part.value) ? part.value : '';
+    if (part.type === 'word' && (SYNTAX.has(part.value) || SILENT.has(part.value)))
+      return SYNTAX.has(part.value) ? part.value : '';
     if (part.name) return refer(part.name);
     if (part.type !== 'symbol') return '0';
     return { '[': '+ f(', ']': ')' }[part.value] ?? part.value;

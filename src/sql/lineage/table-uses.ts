@@ -13,7 +13,19 @@ export interface TableUses {
   sources: Name[];
 }
 
-const BEFORE_TARGET = ['into', 'overwrite', 'table', 'view', 'ignore', 'if', 'not', 'exists', 'low_priority', 'high_priority', 'from'];
+const BEFORE_TARGET = [
+  'into',
+  'overwrite',
+  'table',
+  'view',
+  'ignore',
+  'if',
+  'not',
+  'exists',
+  'low_priority',
+  'high_priority',
+  'from',
+];
 const WRITERS = ['insert', 'replace', 'update', 'delete', 'merge'];
 
 export function tableUses(tree: Part[]): TableUses {
@@ -21,7 +33,9 @@ export function tableUses(tree: Part[]): TableUses {
   collect(tree, new Set(), sources);
   const verbAt = isKeyword(tree[0], 'with') ? tree.findIndex((part) => isKeyword(part, 'select', ...WRITERS)) : 0;
   const verb = leaf(tree[verbAt])?.value ?? 'select';
-  const kindAt = ['create', 'alter', 'drop', 'truncate'].includes(verb) ? tree.slice(0, 16).findIndex((part) => isKeyword(part, 'table', 'view')) : -1;
+  const kindAt = ['create', 'alter', 'drop', 'truncate'].includes(verb)
+    ? tree.slice(0, 16).findIndex((part) => isKeyword(part, 'table', 'view'))
+    : -1;
   if (!WRITERS.includes(verb) && kindAt < 0) return { type: verb.toUpperCase(), query: tree, sources };
 
   let at = Math.max(verbAt, kindAt) + 1;
@@ -30,19 +44,24 @@ export function tableUses(tree: Part[]): TableUses {
   const startsQuery = (part: Part, index: number) =>
     isKeyword(part, 'select') || isQuery(part) || (isKeyword(part, 'with') && !isKeyword(rest[index + 1], 'label'));
   const queryAt = rest.findIndex(startsQuery);
-  const list = rest.slice(0, Math.max(queryAt, 0)).find((part, index) => Array.isArray(part) && (index === 0 || listsColumns(rest, index, kindAt)));
+  const list = rest
+    .slice(0, Math.max(queryAt, 0))
+    .find((part, index) => Array.isArray(part) && (index === 0 || listsColumns(rest, index, kindAt)));
   const kind = kindAt >= 0 ? leaf(tree[kindAt])!.value : isKeyword(tree[verbAt + 1], 'overwrite') && 'overwrite';
   return {
     type: (kind ? `${verb}_${kind}` : verb).toUpperCase(),
     target: leaf(tree[at])?.name,
-    columns: Array.isArray(list) ? list.flatMap((part, index) => (index === 0 || isComma(list[index - 1]) ? (leaf(part)?.name ?? []) : [])) : undefined,
+    columns: Array.isArray(list)
+      ? list.flatMap((part, index) => (index === 0 || isComma(list[index - 1]) ? (leaf(part)?.name ?? []) : []))
+      : undefined,
     query: queryAt < 0 ? [] : [...tree.slice(0, verbAt), ...rest.slice(queryAt)],
     sources,
   };
 }
 
 /** In an INSERT, the partitions and the label may stand before the columns. */
-const listsColumns = (parts: Part[], index: number, kindAt: number) => kindAt < 0 && !isKeyword(parts[index - 1], 'partition', 'partitions');
+const listsColumns = (parts: Part[], index: number, kindAt: number) =>
+  kindAt < 0 && !isKeyword(parts[index - 1], 'partition', 'partitions');
 
 function collect(parts: Part[], outerCtes: ReadonlySet<string>, found: Name[], joined = false): void {
   const ctes = new Set(outerCtes);
@@ -55,9 +74,17 @@ function collect(parts: Part[], outerCtes: ReadonlySet<string>, found: Name[], j
       collect(part, ctes, found, expecting && !isQuery(part));
       if (defining && isQuery(part)) ctes.add(defining);
       expecting = false;
-    } else if (statement && isKeyword(part, 'from', 'join', 'straight_join') && !isKeyword(parts[at - 1], 'distinct', 'for', 'select')) {
+    } else if (
+      statement &&
+      isKeyword(part, 'from', 'join', 'straight_join') &&
+      !isKeyword(parts[at - 1], 'distinct', 'for', 'select')
+    ) {
       inFrom = expecting = true;
-    } else if (isKeyword(part, 'using') && !Array.isArray(parts[at + 1]) && parts.some((word) => isKeyword(word, 'delete', 'merge'))) {
+    } else if (
+      isKeyword(part, 'using') &&
+      !Array.isArray(parts[at + 1]) &&
+      parts.some((word) => isKeyword(word, 'delete', 'merge'))
+    ) {
       inFrom = expecting = true;
     } else if (isKeyword(part, 'select', 'set', 'duplicate', ...AFTER_FROM, ...SET_OPERATORS) || isLateralView(parts, at)) {
       [inFrom, expecting, defining] = [false, false, ''];

@@ -41,7 +41,9 @@ export const isComma = (part: Part | undefined) => isSymbol(leaf(part), ',');
 export function isQuery(part: Part | undefined): boolean {
   if (!Array.isArray(part)) return false;
   const [first, second] = part;
-  return isKeyword(first, 'select', 'with') || (isQuery(first) && (!second || isKeyword(second, ...SET_OPERATORS, 'order', 'limit')));
+  return (
+    isKeyword(first, 'select', 'with') || (isQuery(first) && (!second || isKeyword(second, ...SET_OPERATORS, 'order', 'limit')))
+  );
 }
 
 export const SET_OPERATORS = ['union', 'intersect', 'except', 'minus'];

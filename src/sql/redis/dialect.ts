@@ -19,7 +19,7 @@ const READS = words(`
 `);
 
 /** Their answers can hold passwords or other clients' values, so only our own code sends them. */
-const OWN_READS = words('config|get slowlog|get client|list acl|getuser module|list cluster|myid latency|doctor');
+const OWN_READS = words('config|get slowlog|get client|list acl|getuser acl|users module|list cluster|myid latency|doctor');
 
 const INSTEAD: Readonly<Record<string, string>> = {
   keys: 'It blocks the server; use db_catalog.scan_keys or SCAN.',

@@ -17,7 +17,10 @@ const input = z.strictObject({
   granularity: granularity.optional(),
 });
 
-const PARTITIONS_READABLE = rightProbe('resource_growth_storage_history_readable', sql`SELECT * FROM information_schema.partitions LIMIT 1`);
+const PARTITIONS_READABLE = rightProbe(
+  'resource_growth_storage_history_readable',
+  sql`SELECT * FROM information_schema.partitions LIMIT 1`,
+);
 
 export const analyzeResourceGrowth = defineOperation({
   name: 'analyze_resource_growth',
@@ -42,13 +45,18 @@ export const analyzeResourceGrowth = defineOperation({
   ],
 });
 
-async function growth({ resource: only, window_days: asked = 30, granularity = 'day' }: z.output<typeof input>, context: Context) {
+async function growth(
+  { resource: only, window_days: asked = 30, granularity = 'day' }: z.output<typeof input>,
+  context: Context,
+) {
   const window_days = Math.min(asked, MOST_DAYS);
   const bucket = (time: Sql) => {
     if (granularity === 'hour') return sql`DATE_FORMAT(${time}, '%Y-%m-%d %H:00:00')`;
     return sql`DATE_FORMAT(${granularity === 'day' ? time : sql`DATE_SUB(${time}, INTERVAL WEEKDAY(${time}) DAY)`}, '%Y-%m-%d')`;
   };
-  const audited = (value: Sql) => sql`SELECT ${bucket(identifier('time'))} AS ${identifier('bucket')}, ${value} AS ${identifier('value')}
+  const audited = (
+    value: Sql,
+  ) => sql`SELECT ${bucket(identifier('time'))} AS ${identifier('bucket')}, ${value} AS ${identifier('value')}
     FROM ${AUDIT_LOG} WHERE ${within(window_days * 1440)} GROUP BY 1 ORDER BY 1`;
   const statements = {
     storage: sql`SELECT ${bucket(sql`CREATE_TIME`)} AS ${identifier('bucket')},

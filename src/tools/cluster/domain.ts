@@ -16,5 +16,17 @@ export const clusterDomain: Domain = {
   title: 'Database Cluster',
   summary: 'Server health.',
   icon: 'server',
-  children: [getClusterOverview, listClusterNodes, listActiveTasks, getMonitoringMetrics, getMemoryStats, getCacheStatus, getCompactionStatus, getWorkloadGroupStatus, getComputeGroupStatus, analyzeResourceGrowth, getRuntimeCapabilities],
+  children: [
+    getClusterOverview,
+    listClusterNodes,
+    listActiveTasks,
+    getMonitoringMetrics,
+    getMemoryStats,
+    getCacheStatus,
+    getCompactionStatus,
+    getWorkloadGroupStatus,
+    getComputeGroupStatus,
+    analyzeResourceGrowth,
+    getRuntimeCapabilities,
+  ],
 };

@@ -5,14 +5,16 @@ import { sql } from '../../sql/template';
 import { name } from '../arguments';
 import type { Context } from '../child';
 import { findings } from '../evidence/findings';
-import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES } from '../evidence/operation';
+import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES, ON_REDIS } from '../evidence/operation';
 import { anyProbe, POSTGRES_12, rightProbe, TRACK_COUNTS } from '../evidence/probes';
 import { among, fields } from '../evidence/records';
+import { INFO_ALLOWED } from '../evidence/redis';
 import { firstOf, read, readOptional } from '../evidence/sources';
 import { BE_METRICS, DORIS_INSTRUMENTS } from './metrics/doris';
 import { MYSQL_INSTRUMENTS } from './metrics/mysql';
 import { node_ids, nodes, report, type Instruments } from './metrics/node';
 import { POSTGRES_INSTRUMENTS } from './metrics/postgres';
+import { REDIS_INSTRUMENTS } from './metrics/redis';
 
 const input = z.strictObject({
   scope: name.optional().describe('Part of a metric or table name'),
@@ -20,7 +22,12 @@ const input = z.strictObject({
   include_queues: z.boolean().optional(),
 });
 
-const output = z.object({ mode: z.enum(['system_table', 'metrics']), nodes: nodes.optional(), items: z.array(fields).optional(), findings });
+const output = z.object({
+  mode: z.enum(['system_table', 'metrics']),
+  nodes: nodes.optional(),
+  items: z.array(fields).optional(),
+  findings,
+});
 
 type Arguments = z.output<typeof input>;
 
@@ -41,6 +48,7 @@ export const getCacheStatus = defineOperation({
     { ...ON_POSTGRES, name: 'buffer_statistics', probes: [POSTGRES_12, TRACK_COUNTS], run: postgresCache },
     { ...ON_MYSQL, name: 'buffer_pool_status', run: measuring(MYSQL_INSTRUMENTS) },
     { ...ON_DORIS, name: 'file_cache', probes: [DORIS_CACHE_READABLE], run: dorisCache },
+    { ...ON_REDIS, name: 'keyspace_info', probes: [INFO_ALLOWED], run: measuring(REDIS_INSTRUMENTS) },
   ],
 });
 
@@ -50,7 +58,12 @@ const inScope = ({ scope = '', include_queues }: Arguments, name: string) =>
 function measuring(instruments: Instruments) {
   return async (args: Arguments, context: Context) => ({
     mode: 'metrics' as const,
-    ...report(context, await instruments.read(context, args.node_ids, 'be'), instruments.cache, (name) => instruments.cache.names.test(name) && inScope(args, name)),
+    ...report(
+      context,
+      await instruments.read(context, args.node_ids, 'be'),
+      instruments.cache,
+      (name) => instruments.cache.names.test(name) && inScope(args, name),
+    ),
   });
 }
 

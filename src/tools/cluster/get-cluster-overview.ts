@@ -47,7 +47,8 @@ export const getClusterOverview = defineOperation({
             context.warnings.push(...warnings.filter((text) => !context.warnings.includes(text)));
             return findings;
           } catch (error) {
-            if (error instanceof SluiceError) sections[name] = { status: 'unavailable', reason_code: error.reason.name.replace('*', 'CLUSTER') };
+            if (error instanceof SluiceError)
+              sections[name] = { status: 'unavailable', reason_code: error.reason.name.replace('*', 'CLUSTER') };
             throw error;
           }
         });

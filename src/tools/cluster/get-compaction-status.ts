@@ -2,13 +2,16 @@ import * as z from 'zod';
 import type { Probe } from '../../runtime/capabilities/probe';
 import { database, name, schema } from '../arguments';
 import { findings } from '../evidence/findings';
-import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES } from '../evidence/operation';
+import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES, ON_REDIS } from '../evidence/operation';
 import { POSTGRES_12, PROCESS_RIGHT, TRACK_COUNTS } from '../evidence/probes';
+import { INFO_ALLOWED } from '../evidence/redis';
 import { paging } from '../lists';
 import { summarisedCompactions, trackedCompactions, TRACKER_READABLE } from './compaction/doris';
 import { mysqlPurge } from './compaction/mysql';
 import { postgresVacuum } from './compaction/postgres';
 import { BE_METRICS } from './metrics/doris';
+import { report } from './metrics/node';
+import { PERSISTENCE, REDIS_INSTRUMENTS } from './metrics/redis';
 
 const input = z.strictObject({
   database,
@@ -47,5 +50,14 @@ export const getCompactionStatus = defineOperation({
       run: trackedCompactions,
     },
     { ...ON_DORIS, name: 'legacy_compaction_summary', probes: [BE_METRICS, SUMMARY_ONLY], run: summarisedCompactions },
+    {
+      ...ON_REDIS,
+      name: 'persistence_info',
+      probes: [INFO_ALLOWED],
+      run: async (_, context) => ({
+        mode: 'persistence',
+        ...report(context, await REDIS_INSTRUMENTS.read(context), PERSISTENCE),
+      }),
+    },
   ],
 });

@@ -4,14 +4,16 @@ import { SluiceError } from '../../errors/sluice-error';
 import { sql } from '../../sql/template';
 import type { Context } from '../child';
 import { findings } from '../evidence/findings';
-import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES } from '../evidence/operation';
+import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES, ON_REDIS } from '../evidence/operation';
 import { POSTGRES_12 } from '../evidence/probes';
 import { sum, type Row } from '../evidence/records';
+import { INFO_ALLOWED } from '../evidence/redis';
 import { readOptional, warn } from '../evidence/sources';
 import { BE_METRICS, DORIS_INSTRUMENTS } from './metrics/doris';
 import { MYSQL_INSTRUMENTS } from './metrics/mysql';
 import { isSilent, node_ids, nodes, numbersOf, report, type Instruments, type Metrics } from './metrics/node';
 import { POSTGRES_INSTRUMENTS } from './metrics/postgres';
+import { REDIS_INSTRUMENTS } from './metrics/redis';
 
 const TOP = 20;
 const detail = z.enum(['summary', 'trackers', 'top_consumers']);
@@ -42,6 +44,7 @@ export const getMemoryStats = defineOperation({
     { ...ON_POSTGRES, name: 'memory_settings', probes: [POSTGRES_12], run: measuring(POSTGRES_INSTRUMENTS, sharedMemory) },
     { ...ON_MYSQL, name: 'memory_status', run: measuring(MYSQL_INSTRUMENTS, instrumentedMemory) },
     { ...ON_DORIS, name: 'memory_trackers', probes: [BE_METRICS], run: measuring(DORIS_INSTRUMENTS) },
+    { ...ON_REDIS, name: 'memory_info', probes: [INFO_ALLOWED], run: measuring(REDIS_INSTRUMENTS) },
   ],
 });
 

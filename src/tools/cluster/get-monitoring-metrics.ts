@@ -3,14 +3,16 @@ import { nearestNames } from '../../runtime/schema/nearest-names';
 import { distinct, name } from '../arguments';
 import type { Context } from '../child';
 import { findings } from '../evidence/findings';
-import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES } from '../evidence/operation';
+import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES, ON_REDIS } from '../evidence/operation';
 import { POSTGRES_12, TRACK_COUNTS } from '../evidence/probes';
 import { among } from '../evidence/records';
+import { INFO_ALLOWED } from '../evidence/redis';
 import { warn } from '../evidence/sources';
 import { ANY_METRICS, DORIS_INSTRUMENTS } from './metrics/doris';
 import { MYSQL_INSTRUMENTS } from './metrics/mysql';
 import { node_ids, nodes, report, type Instruments } from './metrics/node';
 import { POSTGRES_INSTRUMENTS } from './metrics/postgres';
+import { REDIS_INSTRUMENTS } from './metrics/redis';
 
 const input = z.strictObject({
   metric_names: distinct(name).max(100).optional().describe('Default: a summary'),
@@ -28,6 +30,7 @@ export const getMonitoringMetrics = defineOperation({
     { ...ON_POSTGRES, name: 'statistics_views', probes: [POSTGRES_12, TRACK_COUNTS], run: measuring(POSTGRES_INSTRUMENTS) },
     { ...ON_MYSQL, name: 'status_counters', run: measuring(MYSQL_INSTRUMENTS) },
     { ...ON_DORIS, name: 'base_metrics', probes: ANY_METRICS, run: measuring(DORIS_INSTRUMENTS) },
+    { ...ON_REDIS, name: 'info', probes: [INFO_ALLOWED], run: measuring(REDIS_INSTRUMENTS) },
   ],
 });
 

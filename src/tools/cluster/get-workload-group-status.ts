@@ -22,7 +22,11 @@ const GROUPS_IN_FORCE = conditionProbe(
   () => 'Set up cgroups, run gpconfig -c gp_resource_manager -v group, and restart the cluster.',
 );
 const CLOUDBERRY_GROUPS = sql`SELECT * FROM gp_toolkit.gp_resgroup_config`;
-const TOOLKIT_READABLE = rightProbe('resource_group_toolkit_readable', CLOUDBERRY_GROUPS, grant('SELECT ON ALL TABLES IN SCHEMA gp_toolkit'));
+const TOOLKIT_READABLE = rightProbe(
+  'resource_group_toolkit_readable',
+  CLOUDBERRY_GROUPS,
+  grant('SELECT ON ALL TABLES IN SCHEMA gp_toolkit'),
+);
 
 const GROUPS_VISIBLE = conditionProbe(
   'resource_groups_visible',
@@ -32,7 +36,11 @@ const GROUPS_VISIBLE = conditionProbe(
 );
 
 const DORIS_GROUPS = sql`SHOW WORKLOAD GROUPS`;
-const DORIS_READABLE = rightProbe('workload_group_metadata_and_metrics_readable', DORIS_GROUPS, grant("USAGE_PRIV ON WORKLOAD GROUP '%'"));
+const DORIS_READABLE = rightProbe(
+  'workload_group_metadata_and_metrics_readable',
+  DORIS_GROUPS,
+  grant("USAGE_PRIV ON WORKLOAD GROUP '%'"),
+);
 
 export const getWorkloadGroupStatus = defineOperation({
   name: 'get_workload_group_status',
@@ -65,7 +73,12 @@ function listing(groupsOf: (context: Context, usage: boolean) => Promise<Row[]>)
     const items = groups.map((group) => keysWhere(group, (key) => include_usage || !USAGE.test(key)));
     const fix = "Raise the group's concurrency, or move some of its users to another group.";
     const findings = groups.flatMap((group) =>
-      QUEUEING(Number(group.waiting_query_num) > 0, group.name, pick(group, 'waiting:waiting_query_num running:running_query_num'), fix),
+      QUEUEING(
+        Number(group.waiting_query_num) > 0,
+        group.name,
+        pick(group, 'waiting:waiting_query_num running:running_query_num'),
+        fix,
+      ),
     );
     return { ...livePage(items, page), findings };
   };
@@ -76,7 +89,11 @@ async function cloudberryGroups(context: Context): Promise<Row[]> {
   const usage = await readOptional(context, 'gp_toolkit.gp_resgroup_status', sql`SELECT * FROM gp_toolkit.gp_resgroup_status`);
   return groups.map(({ groupname, ...group }) => {
     const used = usage.find((row) => row.groupid === group.groupid) ?? {};
-    return { name: groupname, ...group, ...pick(used, 'running_query_num:num_running waiting_query_num:num_queueing queue_total:num_queued') };
+    return {
+      name: groupname,
+      ...group,
+      ...pick(used, 'running_query_num:num_running waiting_query_num:num_queueing queue_total:num_queued'),
+    };
   });
 }
 
@@ -86,5 +103,9 @@ async function mysqlGroups(context: Context, usage: boolean): Promise<Row[]> {
   const counted = sql`SELECT resource_group AS name, COUNT(*) AS current_threads FROM performance_schema.threads GROUP BY 1`;
   const groups = await read(context, 'information_schema.resource_groups', listed);
   const threads = usage ? await readOptional(context, 'performance_schema.threads', counted) : [];
-  return groups.map((group) => ({ ...group, ...(threads.length > 0 && { current_threads: 0 }), ...threads.find(({ name }) => name === group.name) }));
+  return groups.map((group) => ({
+    ...group,
+    ...(threads.length > 0 && { current_threads: 0 }),
+    ...threads.find(({ name }) => name === group.name),
+  }));
 }

@@ -3,14 +3,17 @@ import { distinct, name } from '../arguments';
 import type { Context } from '../child';
 import { findings } from '../evidence/findings';
 import { livePage } from '../evidence/live-page';
-import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES } from '../evidence/operation';
+import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES, ON_REDIS } from '../evidence/operation';
 import { ALL_STATISTICS, POSTGRES_12, PROCESS_RIGHT, wanted } from '../evidence/probes';
 import { among, fields } from '../evidence/records';
+import { commandProbe } from '../evidence/redis';
+import { isOpen } from '../evidence/subjects';
 import { listOf, paging } from '../lists';
 import { blockingTree, taskFindings, type Task } from './tasks/blocking';
 import { CURRENT_QUERIES_READABLE, dorisTasks, TASK_VIEWS_READABLE } from './tasks/doris';
 import { mysqlTasks } from './tasks/mysql';
 import { postgresTasks } from './tasks/postgres';
+import { redisClients } from './tasks/redis';
 
 const input = z.strictObject({
   task_types: distinct(z.enum(['query', 'compaction']))
@@ -39,12 +42,16 @@ export const listActiveTasks = defineOperation({
       run: listing(dorisTasks),
     },
     { ...ON_DORIS, name: 'legacy_task_views', probes: [TASK_VIEWS_READABLE], run: listing(dorisTasks) },
+    { ...ON_REDIS, name: 'client_list', probes: [commandProbe('CLIENT', 'LIST')], run: listing(redisClients) },
   ],
 });
 
 function listing(tasksOf: (context: Context, types: string[]) => Promise<Task[]>) {
   return async ({ task_types = ['query'], states, ...page }: z.output<typeof input>, context: Context) => {
-    const tasks = await tasksOf(context, task_types);
+    // A blocker in a closed database still shows in the tree, as a bare id.
+    const tasks = (await tasksOf(context, task_types)).filter(({ fields }) =>
+      isOpen(context, fields.database ?? fields.db, fields.catalog),
+    );
     const items = tasks
       .filter((task) => task.types.some((type) => task_types.includes(type)))
       .filter((task) => among(states, task.fields.state, task.fields.query_status, task.fields.status, task.fields.command))

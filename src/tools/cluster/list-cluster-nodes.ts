@@ -3,17 +3,19 @@ import { distinct } from '../arguments';
 import type { Context } from '../child';
 import { findings, type Finding } from '../evidence/findings';
 import { livePage } from '../evidence/live-page';
-import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES, runPart } from '../evidence/operation';
+import { REPLICA_STATUS_READABLE } from '../evidence/mysql-replication';
+import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES, ON_REDIS, runPart } from '../evidence/operation';
 import { ALL_STATISTICS, POSTGRES_12 } from '../evidence/probes';
 import { among } from '../evidence/records';
+import { INFO_ALLOWED } from '../evidence/redis';
 import { optional } from '../evidence/sources';
-import { REPLICA_STATUS_READABLE } from '../evidence/mysql-replication';
 import { listOf, paging } from '../lists';
 import { getMonitoringMetrics } from './get-monitoring-metrics';
 import type { MeasuredNode } from './metrics/node';
 import { dorisNodes, NODES_READABLE } from './nodes/doris';
 import { mysqlNodes } from './nodes/mysql';
 import { postgresNodes } from './nodes/postgres';
+import { redisNodes } from './nodes/redis';
 
 const nodeType = z.enum(['fe', 'be', 'broker', 'primary', 'source', 'replica', 'subscriber', 'coordinator', 'segment', 'mirror']);
 const input = z.strictObject({ node_types: distinct(nodeType).optional(), include_metrics: z.boolean().optional(), ...paging });
@@ -31,6 +33,7 @@ export const listClusterNodes = defineOperation({
     { ...ON_POSTGRES, name: 'replication_views', probes: [POSTGRES_12, ALL_STATISTICS], run: listing(postgresNodes) },
     { ...ON_MYSQL, name: 'replication_status', probes: [REPLICA_STATUS_READABLE], run: listing(mysqlNodes) },
     { ...ON_DORIS, name: 'cluster_nodes', probes: [NODES_READABLE], run: listing(dorisNodes) },
+    { ...ON_REDIS, name: 'replication_info', probes: [INFO_ALLOWED], run: listing(redisNodes) },
   ],
 });
 

@@ -13,7 +13,8 @@ export const AUDIT_LOG = sql`internal.__internal_schema.audit_log`;
 export const AUDIT_READABLE = statementProbe(
   'audit_log_readable',
   () => sql`SELECT * FROM ${AUDIT_LOG} LIMIT 1`,
-  (server, failure) => (failure === 'denied' ? grant(`SELECT_PRIV ON ${AUDIT_SOURCE}`)(server) : 'SET GLOBAL enable_audit_plugin = true;'),
+  (server, failure) =>
+    failure === 'denied' ? grant(`SELECT_PRIV ON ${AUDIT_SOURCE}`)(server) : 'SET GLOBAL enable_audit_plugin = true;',
 );
 
 /** A SELECT that went well ends in the state EOF. */
@@ -31,7 +32,11 @@ export const placeOf = (row: Row) => [textOf(row.catalog) ?? INTERNAL_CATALOG, b
 /** Before 2.1, a database's name began with its cluster's. */
 export const bareDatabase = (name: unknown) => String(name ?? '').replace(/^default_cluster:/, '');
 
-export const allOf = (...conditions: (Sql | false | undefined | '')[]) => joined(conditions.filter((part) => !!part), sql` AND `);
+export const allOf = (...conditions: (Sql | false | undefined | '')[]) =>
+  joined(
+    conditions.filter((part) => !!part),
+    sql` AND `,
+  );
 
 /** The table has gained columns with every release. */
 export async function auditColumns(context: Context): Promise<Set<string>> {

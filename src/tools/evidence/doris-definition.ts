@@ -16,7 +16,9 @@ export function propertiesIn(text: string): Partial<Record<string, string>> {
   const { tokens } = lex(text);
   const pairs = tokens.flatMap((token, at) => {
     const [key, value] = [tokens[at - 1], tokens[at + 1]];
-    return token.value === '=' && key?.type === 'string' && value?.type === 'string' ? [[key.value.slice(1, -1), value.value.slice(1, -1)]] : [];
+    return token.value === '=' && key?.type === 'string' && value?.type === 'string'
+      ? [[key.value.slice(1, -1), value.value.slice(1, -1)]]
+      : [];
   });
   return Object.fromEntries(pairs);
 }

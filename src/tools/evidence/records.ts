@@ -99,6 +99,8 @@ export function foreignSql(context: Context, value: unknown): string | null {
 /** A server's row passed through, where any cell may hold such text. */
 export function cleaned(context: Context, row: Row): Row {
   const clean = (name: string, value: Row[string]) =>
-    typeof value !== 'string' || value === '' ? value : (/^(sql|info|stmt|statement)$/.test(name) ? foreignSql : foreignText)(context, value);
+    typeof value !== 'string' || value === ''
+      ? value
+      : (/^(sql|info|stmt|statement)$/.test(name) ? foreignSql : foreignText)(context, value);
   return Object.fromEntries(Object.entries(row).map(([name, value]) => [name, clean(name, value)]));
 }

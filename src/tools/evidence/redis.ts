@@ -1,6 +1,6 @@
 import { infoFields, type TextReply } from '../../engines/redis/replies';
 import type { RedisNode } from '../../engines/redis/session';
-import type { Reason } from '../../errors/sluice-error';
+import { messageOf, type Reason } from '../../errors/sluice-error';
 import { probeTimeout, type Probe } from '../../runtime/capabilities/probe';
 import { askEveryNode, askRedis } from '../../runtime/redis/redis';
 import { commandName } from '../../sql/redis/dialect';
@@ -11,7 +11,14 @@ export function commandProbe(...command: string[]): Probe {
   const name = commandName(command);
   return {
     id: `${name.replace('|', '_')}_allowed`,
-    run: async (database) => void (await askRedis(database, command, { timeout_ms: probeTimeout(database) })),
+    async run(database) {
+      try {
+        await askRedis(database, command, { timeout_ms: probeTimeout(database) });
+      } catch (error) {
+        // A complaint about the key shows that the command itself is allowed.
+        if (!/no such key|permissions to access/.test(messageOf(error))) throw error;
+      }
+    },
     remedy: ({ user }, failure) => (failure === 'denied' ? `ACL SETUSER ${user} +${name}` : undefined),
   };
 }

@@ -2,6 +2,8 @@ import type { Scope } from '../../engines/catalog';
 import { toRecords } from '../../engines/rows';
 import { CANCELLED, OBJECT_NOT_FOUND, PERMISSION_DENIED } from '../../errors/reasons/calls';
 import { adviceOf, SluiceError, type Reason } from '../../errors/sluice-error';
+import { withCurrentRights } from '../../runtime/capabilities/probe';
+import type { QueryRequest } from '../../runtime/database';
 import { withoutSecrets } from '../../sql/secrets';
 import type { Sql } from '../../sql/template';
 import type { Context, Notes } from '../child';
@@ -19,7 +21,7 @@ export const evidenceOf = ({ metadata }: Pick<Notes, 'metadata'>) => (metadata.e
 /** Names a source in the answer's evidence, whether it works or fails. */
 export async function consult<T>(context: Context, source: string, work: () => Promise<T>): Promise<T> {
   try {
-    const result = await work();
+    const result = await withCurrentRights(context.database, work);
     evidenceOf(context).push({ source, success: true, ...(Array.isArray(result) && { rows_observed: result.length }) });
     return result;
   } catch (error) {
@@ -35,10 +37,16 @@ export function read<Fields = Row>(context: Context, source: string, template: S
   return consult(context, source, async () => (await reader.select<Row>(template)).map(snakeKeys) as Fields[]);
 }
 
-/** A statement that reads users' rows. It takes the path of a caller's query, so it is judged, limited and masked alike. */
-export function readGuarded(context: Context, source: string, template: Sql, { catalog, database }: Scope): Promise<Row[]> {
-  const { text } = context.database.server.dialect.build(template);
-  return consult(context, source, async () => toRecords<Row>(await context.database.query({ sql: text, catalog, database })));
+/** A statement that reads users' rows takes the path of a caller's query, so that it is judged, weighed and masked alike. */
+export function guardedRequest({ database: { server } }: Context, template: Sql, { catalog, database }: Scope): QueryRequest {
+  const { text, values } = server.dialect.build(template);
+  return { sql: text, parameters: values.length > 0 ? values : undefined, catalog, database };
+}
+
+export function readGuarded(context: Context, source: string, template: Sql, scope: Scope): Promise<Row[]> {
+  return consult(context, source, async () =>
+    toRecords<Row>(await context.database.query(guardedRequest(context, template, scope))),
+  );
 }
 
 /** A source that the answer can do without: its failure becomes a warning. */

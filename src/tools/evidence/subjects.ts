@@ -6,7 +6,7 @@ import { describeTable } from '../../runtime/schema/find-table';
 import { nearestNames } from '../../runtime/schema/nearest-names';
 import { identifier, sql, type Sql } from '../../sql/template';
 import type { Context } from '../child';
-import { sameWord } from './records';
+import { sameWord, textOf } from './records';
 
 /** The table that a child inspects. Here a wrong name counts as a bad argument. */
 export async function subjectOf({ database }: Context, args: Scope & { table: string }): Promise<TableDetail> {
@@ -36,6 +36,15 @@ export function databaseOf({ database: { server } }: Context, args: Scope): stri
   const name = args.database ?? server.database;
   if (name !== undefined) return name;
   throw new SluiceError(DATABASE_REQUIRED, 'The connection has no default database.', { hint: 'Pass database.' });
+}
+
+/** A scope that is refused is the caller's mistake, and must not pass for a source that failed. */
+export const admitScope = ({ database }: Context, scope: Scope) => void database.reader(scope);
+
+/** Whether the connection's `databases` lets the caller hear of a database. What belongs to none is open. */
+export function isOpen({ database: { confinement } }: Context, database: unknown, catalog?: unknown): boolean {
+  const name = textOf(database);
+  return name === null || (confinement?.allows(name, textOf(catalog) ?? undefined) ?? true);
 }
 
 /** A condition that holds when no filter was given. */

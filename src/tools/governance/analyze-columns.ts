@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import type { TableColumn, TableDetail } from '../../engines/catalog';
+import { identifier, joined, sql } from '../../sql/template';
 import { distinct, name, scope, table } from '../arguments';
 import type { Context } from '../child';
 import { findings, rule } from '../evidence/findings';
@@ -7,8 +9,6 @@ import { POSTGRES_12 } from '../evidence/probes';
 import { amount, fields, ratio, type Fields } from '../evidence/records';
 import { optional, readGuarded, warn } from '../evidence/sources';
 import { columnOf, subjectOf } from '../evidence/subjects';
-import { identifier, joined, sql } from '../../sql/template';
-import type { TableColumn, TableDetail } from '../../engines/catalog';
 import { outline } from '../text/outline';
 import { DORIS_COLUMNS } from './columns/doris';
 import type { ColumnEvidence } from './columns/evidence';
@@ -37,7 +37,15 @@ export const analyzeColumns = defineOperation({
     const items = columns.map(({ name, data_type, nullable, statistics, sample }) => {
       const { min_observed, max_observed, ...recorded } = (statistics ?? {}) as Fields;
       const { null_ratio, distinct_count, sample_rows } = (sample ?? {}) as Fields;
-      return { name, data_type, nullable, ...recorded, sample_rows, sample_null_ratio: null_ratio, sample_distinct: distinct_count };
+      return {
+        name,
+        data_type,
+        nullable,
+        ...recorded,
+        sample_rows,
+        sample_null_ratio: null_ratio,
+        sample_distinct: distinct_count,
+      };
     });
     return outline({ ...rest, items });
   },
@@ -53,14 +61,19 @@ function analysis(evidence: ColumnEvidence) {
     const subject = await subjectOf(context, args);
     const wanted = args.columns?.map((name) => columnOf(subject, name)) ?? subject.columns;
     const chosen = wanted.slice(0, MOST_COLUMNS);
-    if (wanted.length > chosen.length) warn(context, `Only the first ${MOST_COLUMNS} columns are analysed. Name the others in columns.`);
+    if (wanted.length > chosen.length)
+      warn(context, `Only the first ${MOST_COLUMNS} columns are analysed. Name the others in columns.`);
     const recorded = subject.type === 'view' ? new Map() : await optional(context, evidence.statistics(context, subject, chosen));
     const countable = chosen.filter((column) => !COMPLEX.test(column.type));
     const share = Math.min(sample_ratio, MOST_RATIO);
-    const sampled = share > 0 && countable.length > 0 ? await optional(context, sample(context, evidence, subject, countable, share)) : undefined;
+    const sampled =
+      share > 0 && countable.length > 0
+        ? await optional(context, sample(context, evidence, subject, countable, share))
+        : undefined;
 
     const missing = recorded && subject.type !== 'view' ? countable.filter((column) => !recorded.has(column.name)) : [];
-    if (!sampled && share === 0 && recorded?.size === 0) warn(context, 'The server has no statistics on these. Pass sample_ratio to measure them.');
+    if (!sampled && share === 0 && recorded?.size === 0)
+      warn(context, 'The server has no statistics on these. Pass sample_ratio to measure them.');
     const columns = chosen.map((column) => ({
       name: column.name,
       data_type: column.type,
@@ -92,9 +105,15 @@ function analysis(evidence: ColumnEvidence) {
 async function sample(context: Context, evidence: ColumnEvidence, table: TableDetail, columns: TableColumn[], share: number) {
   const { rows, ...how } = evidence.sample(context, table, joined(columns.map(({ name }) => identifier(name))), share);
   const counts = columns.map(
-    ({ name }, at) => sql`COUNT(${identifier(name)}) AS ${identifier(`filled_${at}`)}, ${evidence.distinct(identifier(name))} AS ${identifier(`distinct_${at}`)}`,
+    ({ name }, at) =>
+      sql`COUNT(${identifier(name)}) AS ${identifier(`filled_${at}`)}, ${evidence.distinct(identifier(name))} AS ${identifier(`distinct_${at}`)}`,
   );
-  const [row = {}] = await readGuarded(context, `a sample of ${table.sqlName}`, sql`SELECT COUNT(*) AS sample_rows, ${joined(counts)} FROM ${rows}`, table);
+  const [row = {}] = await readGuarded(
+    context,
+    `a sample of ${table.sqlName}`,
+    sql`SELECT COUNT(*) AS sample_rows, ${joined(counts)} FROM ${rows}`,
+    table,
+  );
   const sample_rows = amount(row.sample_rows) ?? 0;
   if (sample_rows === 0) warn(context, 'The sample holds no rows.');
   const countsOf = (at: number) => {

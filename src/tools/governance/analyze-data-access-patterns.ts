@@ -7,6 +7,7 @@ import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES } from '../evidence/op
 import { PERFORMANCE_SCHEMA, POSTGRES_12, TRACK_COUNTS } from '../evidence/probes';
 import { fields, sum, type Fields } from '../evidence/records';
 import { warn } from '../evidence/sources';
+import { admitScope } from '../evidence/subjects';
 import { listOf, paging } from '../lists';
 import { dorisAccess } from './access/doris';
 import { mariadbAccess, mysqlAccess, USER_STATISTICS } from './access/mysql';
@@ -24,7 +25,7 @@ const input = z.strictObject({
 export type AccessArguments = z.output<typeof input>;
 
 /** Every group, each with its `event_count`. Counters have no window, and say since when they have run. */
-export type Access = Fields & { groups: Fields[] } & ({ window_days: number } | { counted_since: unknown });
+export type Access = Fields & { groups: Fields[] } & { window_days?: number; counted_since?: unknown };
 
 export const analyzeDataAccessPatterns = defineOperation({
   name: 'analyze_data_access_patterns',
@@ -42,9 +43,12 @@ export const analyzeDataAccessPatterns = defineOperation({
 
 function listing(accessOf: (context: Context, args: AccessArguments) => Promise<Access>) {
   return async (args: AccessArguments, context: Context) => {
+    admitScope(context, args);
     const { groups, ...facts } = await accessOf(context, args);
     if ('counted_since' in facts && args.window_days) warn(context, 'These are counters, so window_days was not applied.');
-    const busiest = groups.sort((a, b) => Number(b.event_count) - Number(a.event_count) || `${a.group}`.localeCompare(`${b.group}`, 'en'));
+    const busiest = groups.sort(
+      (a, b) => Number(b.event_count) - Number(a.event_count) || `${a.group}`.localeCompare(`${b.group}`, 'en'),
+    );
     return {
       group_by: args.group_by,
       window_days: null,

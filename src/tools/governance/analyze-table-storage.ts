@@ -13,7 +13,12 @@ import { postgresStorage } from './storage/postgres';
 
 const MOST_PARTITIONS = 1000;
 
-const input = z.strictObject({ table, ...scope, include_partitions: z.boolean().optional(), include_indexes: z.boolean().optional() });
+const input = z.strictObject({
+  table,
+  ...scope,
+  include_partitions: z.boolean().optional(),
+  include_indexes: z.boolean().optional(),
+});
 
 export type StorageArguments = z.output<typeof input>;
 export type Storage = Fields & { partitions: Fields[] | undefined; indexes: Fields[] | undefined; findings: Finding[] };
@@ -23,7 +28,12 @@ export const analyzeTableStorage = defineOperation({
   title: 'Table storage',
   description: "A table's layout on disk, with unused or duplicate indexes and skew.",
   input,
-  output: z.looseObject({ table: z.string(), partitions: z.array(fields).nullable(), indexes: z.array(fields).nullable(), findings }),
+  output: z.looseObject({
+    table: z.string(),
+    partitions: z.array(fields).nullable(),
+    indexes: z.array(fields).nullable(),
+    findings,
+  }),
   variants: [
     { ...ON_POSTGRES, name: 'base_storage', probes: [POSTGRES_12], run: analysis(postgresStorage) },
     { ...ON_MYSQL, name: 'base_storage', run: analysis(mysqlStorage) },

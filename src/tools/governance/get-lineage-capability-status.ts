@@ -39,7 +39,8 @@ function viewStatus(unread: number) {
 async function dorisStatus(context: Context) {
   const { database } = context;
   const { versions, some, all } = await frontendVersions(database);
-  const setting = (key: string) => (some ? optional(context, read(context, 'SHOW FRONTEND CONFIG', configStatement(key))) : undefined);
+  const setting = (key: string) =>
+    some ? optional(context, read(context, 'SHOW FRONTEND CONFIG', configStatement(key))) : undefined;
   const plugin = await setting('activate_lineage_plugin');
   const queue = await setting('lineage_event_queue_size');
   const obstacle = await nativeObstacle(database);
@@ -50,7 +51,9 @@ async function dorisStatus(context: Context) {
   const [store] = configured ? await readOptional(context, 'lineage_event_store', totals) : [];
   const recent = isTrue(store?.recent);
   const readable = await holds(context, AUDIT_READABLE);
-  const audited = readable ? await readOptional(context, AUDIT_SOURCE, sql`SELECT \`time\` FROM ${AUDIT_LOG} WHERE ${within(RECENT_MINUTES)} LIMIT 1`) : [];
+  const audited = readable
+    ? await readOptional(context, AUDIT_SOURCE, sql`SELECT \`time\` FROM ${AUDIT_LOG} WHERE ${within(RECENT_MINUTES)} LIMIT 1`)
+    : [];
 
   const native = !obstacle && store !== undefined;
   const auditStatus = !readable ? 'unavailable' : all ? 'degraded' : 'available';
@@ -86,6 +89,9 @@ async function dorisStatus(context: Context) {
     },
     limitations: native
       ? [recent ? 'Events are dropped when the queue is full.' : 'The store has no event from the last day.']
-      : ['Inferred from view definitions and 30 days of audited SQL.', ...[obstacle?.limitation, obstacle?.remedy].flatMap((text) => text ?? [])],
+      : [
+          'Inferred from view definitions and 30 days of audited SQL.',
+          ...[obstacle?.limitation, obstacle?.remedy].flatMap((text) => text ?? []),
+        ],
   };
 }

@@ -7,6 +7,7 @@ import { livePage, rowsWanted } from '../evidence/live-page';
 import { defineOperation, ON_DORIS } from '../evidence/operation';
 import { wanted } from '../evidence/probes';
 import { fields, type Fields } from '../evidence/records';
+import { admitScope } from '../evidence/subjects';
 import { listOf, paging } from '../lists';
 import { dorisEvents, type AuditFilter } from './audit/doris';
 import { ownEvents } from './audit/own-log';
@@ -32,13 +33,22 @@ export const getRecentAuditLogs = defineOperation({
   output: listOf(fields).extend({ source, coverage: z.string() }),
   variants: [
     { ...ON_DORIS, name: 'audit_log', probes: [AUDIT_READABLE], run: listing('server_audit_log', dorisEvents) },
-    { ...ON_DORIS, name: 'sluice_audit_log', probes: [wanted(AUDIT_READABLE, "Doris's audit log cannot be read.")], run: fromOwnLog },
+    {
+      ...ON_DORIS,
+      name: 'sluice_audit_log',
+      probes: [wanted(AUDIT_READABLE, "Doris's audit log cannot be read.")],
+      run: fromOwnLog,
+    },
     { name: 'sluice_audit_log', engines: [...POSTGRES_FAMILY, ...MYSQL_FAMILY, 'redis'], run: fromOwnLog },
   ],
 });
 
-function listing(from: z.output<typeof source>, eventsOf: (context: Context, filter: AuditFilter, count: number) => Promise<Fields[]>) {
+function listing(
+  from: z.output<typeof source>,
+  eventsOf: (context: Context, filter: AuditFilter, count: number) => Promise<Fields[]>,
+) {
   return async (args: z.output<typeof input>, context: Context) => {
+    admitScope(context, args);
     const events = await eventsOf(context, { ...args, window_minutes: args.window_minutes ?? 1440 }, rowsWanted(args));
     return { source: from, coverage: COVERAGE[from], ...livePage(events, args) };
   };

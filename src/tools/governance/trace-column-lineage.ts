@@ -72,7 +72,13 @@ export const traceColumnLineage = defineOperation({
       probes: [AUDIT_READABLE],
       run: traced(fromDoris),
     },
-    { ...ON_DORIS, name: 'native_lineage_events', versions: [`>=${FIRST_NATIVE_VERSION}`], probes: NATIVE_LINEAGE, run: traced(fromDoris) },
+    {
+      ...ON_DORIS,
+      name: 'native_lineage_events',
+      versions: [`>=${FIRST_NATIVE_VERSION}`],
+      probes: NATIVE_LINEAGE,
+      run: traced(fromDoris),
+    },
     { ...ON_DORIS, name: 'audit_sql_inference_fallback', probes: [AUDIT_READABLE, NATIVE_PREFERRED], run: traced(fromDoris) },
   ],
 });
@@ -84,7 +90,9 @@ function fromViews(flowsOf: (context: Context, args: Arguments) => Promise<Flows
     if ((args.evidence_mode ?? 'auto') !== 'auto') {
       const reason = args.evidence_mode === 'native' ? NO_NATIVE_LINEAGE : EVIDENCE_UNSUPPORTED;
       const hint = 'Leave evidence_mode out, to infer it from view definitions.';
-      throw new SluiceError(reason, `${context.database.server.product} has no ${args.evidence_mode} record of lineage.`, { hint });
+      throw new SluiceError(reason, `${context.database.server.product} has no ${args.evidence_mode} record of lineage.`, {
+        hint,
+      });
     }
     return { active_path: 'view_definition_inference', ...(await inferred(context, await flowsOf(context, args), root, reach)) };
   };
@@ -123,8 +131,12 @@ function traced(tracer: Tracer) {
     if (unread > 0) warn(context, `${unread} statement(s) could not be read, so edges may be missing.`);
 
     const fold = (name: string | null) => (POSTGRES_FAMILY.includes(engine) ? name : name?.toLowerCase());
-    const node = (object: string, name: string | null) => (column === null ? object : JSON.stringify([object, fold(name) ?? null]));
-    const ends = (edge: ColumnEdge): [string, string] => [node(edge.source_object, edge.source_column), node(edge.target_object, edge.target_column)];
+    const node = (object: string, name: string | null) =>
+      column === null ? object : JSON.stringify([object, fold(name) ?? null]);
+    const ends = (edge: ColumnEdge): [string, string] => [
+      node(edge.source_object, edge.source_column),
+      node(edge.target_object, edge.target_column),
+    ];
     const keyOf = ({ source_event_id, query_id, observed_at, ...edge }: ColumnEdge) => JSON.stringify(edge);
     const newest = [...groupBy(all, keyOf).values()].map(([edge]) => edge!);
     // Where a statement's columns are not known, it may carry this one.

@@ -6,6 +6,7 @@ import type { Context } from '../child';
 import { defineOperation, ON_DORIS, ON_POSTGRES } from '../evidence/operation';
 import { fields, isTrue, pick, type Row } from '../evidence/records';
 import { optional, read, readOptional } from '../evidence/sources';
+import { isOpen } from '../evidence/subjects';
 import { CATALOGS_READABLE, chooseCatalog, externalCatalog } from './doris-catalogs';
 
 const MOST_OBJECTS = 50;
@@ -107,7 +108,10 @@ async function dorisCatalog({ catalog, database, include_objects, object_limit =
 async function dorisObjects(context: Context, catalog: string, only: string | undefined, limit: number) {
   const firstCell = (row: Row) => String(Object.values(row)[0]);
   const listed = await read(context, 'SHOW DATABASES', sql`SHOW DATABASES FROM ${identifier(catalog)}`);
-  const names = listed.map(firstCell).filter((name) => (only ? name === only : !['information_schema', 'mysql'].includes(name)));
+  const names = listed
+    .map(firstCell)
+    .filter((name) => isOpen(context, name, catalog))
+    .filter((name) => (only ? name === only : !['information_schema', 'mysql'].includes(name)));
   const databases = names.sort().slice(0, MOST_DATABASES);
   const relations = [];
   for (const database of databases) {

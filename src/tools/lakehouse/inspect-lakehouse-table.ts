@@ -3,12 +3,13 @@ import * as z from 'zod';
 import type { TableDetail } from '../../engines/catalog';
 import { EVIDENCE_UNAVAILABLE, FORMAT_UNSUPPORTED } from '../../errors/reasons/operations';
 import { SluiceError } from '../../errors/sluice-error';
+import { MASKED } from '../../runtime/masking/rules';
 import { identifier, sql } from '../../sql/template';
 import { database, name, table } from '../arguments';
 import type { Context } from '../child';
 import { definitionOf } from '../evidence/doris-definition';
 import { defineOperation, ON_DORIS } from '../evidence/operation';
-import { amount, amounts, fields, isTrue, parsed, pick, textOf, type Row } from '../evidence/records';
+import { amount, amounts, fields, isTrue, parsed, textOf, type Row } from '../evidence/records';
 import { firstOf, optional, read, readOptional } from '../evidence/sources';
 import { fullName, subjectOf } from '../evidence/subjects';
 import { CATALOGS_READABLE, externalCatalog } from './doris-catalogs';
@@ -39,9 +40,13 @@ async function inspect(args: z.output<typeof input>, context: Context) {
   const subject = await subjectOf(context, args);
   const definition = await definitionOf(context, subject);
   // A column's name or comment says nothing of the format, so the search starts after the last column.
-  const clauses = definition.slice(Math.max(definition.search(/\)\s*(ENGINE|PARTITION|ROW FORMAT|STORED|USING|LOCATION|(TBL)?PROPERTIES)/i), 0));
+  const clauses = definition.slice(
+    Math.max(definition.search(/\)\s*(ENGINE|PARTITION|ROW FORMAT|STORED|USING|LOCATION|(TBL)?PROPERTIES)/i), 0),
+  );
   const declared = FORMAT.exec(String(type))?.[0];
-  const format = (declared ?? FORMAT.exec(clauses.replace(/LOCATION\s+'[^']*'/i, '').replace(/hoodie/i, 'hudi'))?.[0])?.toLowerCase();
+  const format = (
+    declared ?? FORMAT.exec(clauses.replace(/LOCATION\s+'[^']*'/i, '').replace(/hoodie/i, 'hudi'))?.[0]
+  )?.toLowerCase();
   if (!format) {
     throw new SluiceError(FORMAT_UNSUPPORTED, `${subject.name} is not an Iceberg, Paimon, Hudi or Delta table.`, {
       hint: 'db_catalog.get_table_context describes any table.',
@@ -52,14 +57,18 @@ async function inspect(args: z.output<typeof input>, context: Context) {
   const [counts = {}] = await readOptional(context, 'SHOW TABLE STATS', sql`SHOW TABLE STATS ${target}`);
   const explained = await optional(context, read(context, 'EXPLAIN', sql`EXPLAIN SELECT * FROM ${target} LIMIT 1`));
   const plan = explained?.map((row) => Object.values(row)[0]).join('\n');
-  const partitioning = /PARTITION(?:ED)? BY(?: LIST)?\s*\(((?:[^()]|\([^()]*\))*)\)/i.exec(clauses)?.[1]?.match(/[\p{L}\p{N}_$]+/gu);
+  const partitioning = /PARTITION(?:ED)? BY(?: LIST)?\s*\(((?:[^()]|\([^()]*\))*)\)/i
+    .exec(clauses)?.[1]
+    ?.match(/[\p{L}\p{N}_$]+/gu);
   const { version } = context.database.server;
   const eligible = format === 'iceberg' && version !== undefined && gte(version, '4.1.0');
   const hasSnapshots = format === 'iceberg' || format === 'paimon';
-  const snapshots = args.include_snapshots && (hasSnapshots ? await optional(context, snapshotsOf(context, subject, format)) : []);
+  const snapshots =
+    args.include_snapshots && (hasSnapshots ? await optional(context, snapshotsOf(context, subject, format)) : []);
   const partitions = args.include_partitions && (await optional(context, partitionsOf(context, subject)));
   return {
-    ...pick({ ...args, database: subject.database, table: subject.name }, 'catalog database table'),
+    catalog: subject.catalog,
+    database: subject.database,
     table: subject.name,
     format,
     format_evidence_quality: declared ? 'catalog_type' : 'inferred_from_definition',
@@ -68,7 +77,11 @@ async function inspect(args: z.output<typeof input>, context: Context) {
     }),
     column_count: subject.columns.length,
     partition_columns: subject.columns.flatMap(({ name }) => (partitioning?.includes(name) ? name : [])),
-    statistics: { row_count: amount(counts.row_count), data_size_bytes: amount(counts.data_size) ?? subject.dataBytes, updated_at: textOf(counts.updated_time) },
+    statistics: {
+      row_count: amount(counts.row_count),
+      data_size_bytes: amount(counts.data_size) ?? subject.dataBytes,
+      updated_at: textOf(counts.updated_time),
+    },
     snapshots: snapshots ? { ...firstOfMany(snapshots, MOST_SNAPSHOTS), supported_for_format: hasSnapshots } : null,
     partitions: partitions ? firstOfMany(partitions, MOST_PARTITIONS) : null,
     pushdown: plan === undefined ? null : pushdownIn(plan),
@@ -109,7 +122,8 @@ async function partitionsOf(context: Context, table: TableDetail) {
   ]);
   // A partition is named by its columns' values.
   const mask = await context.database.masking.table(table);
-  const shown = (name: string) => (table.columns.some((column) => name.includes(column.name) && mask.hides(column.name)) ? MASKED : name);
+  const shown = (name: string) =>
+    table.columns.some((column) => name.includes(column.name) && mask.hides(column.name)) ? MASKED : name;
   return rows.map((row) => ({
     name: shown(String(row.partition ?? row.partition_name)),
     partition_id: textOf(row.partition_id ?? row.spec_id),
@@ -122,7 +136,9 @@ function pushdownIn(plan: string) {
   const scan_nodes = [...new Set(plan.match(/\b\w+_SCAN_NODE\b/g))];
   return {
     external_scan_observed: scan_nodes.length > 0,
-    partition_pruning_observed: [...plan.matchAll(/partitions?=(\d+)\/(\d+)/g)].some(([, read, all]) => Number(read) < Number(all)),
+    partition_pruning_observed: [...plan.matchAll(/partitions?=(\d+)\/(\d+)/g)].some(
+      ([, read, all]) => Number(read) < Number(all),
+    ),
     predicate_pushdown_observed: /predicates?:|PredicatePushdown=/i.test(plan),
     scan_nodes,
   };

@@ -58,7 +58,8 @@ const DORIS: Documents = {
     const part = joined([column, ...keys.map((key) => sql`[${key}]`)], sql``);
     return [sql`VARIANT_TYPE(${part})`, present(part)[1]];
   },
-  shape: (types, root) => Object.entries(Object(types)).map(([path, type]) => [pathOf(root, path ? path.split('.').map(shownKey) : []), `${type}`]),
+  shape: (types, root) =>
+    Object.entries(Object(types)).map(([path, type]) => [pathOf(root, path ? path.split('.').map(shownKey) : []), `${type}`]),
   describe: variantSettings,
 };
 
@@ -70,7 +71,11 @@ export const inspectVariantColumn = defineOperation({
   output: z.looseObject({ column: z.string(), shape_sample: z.custom<ReturnType<typeof summarise> | null>() }),
   render({ shape_sample, ...rest }) {
     const { paths = [], ...sample } = shape_sample ?? { truncated: false };
-    const items = paths.map(({ path, types, rows_observed }) => ({ path, types: types.map(({ type }) => type).join('|'), rows: rows_observed }));
+    const items = paths.map(({ path, types, rows_observed }) => ({
+      path,
+      types: types.map(({ type }) => type).join('|'),
+      rows: rows_observed,
+    }));
     return outline({ ...rest, ...sample, items });
   },
   variants: [
@@ -84,13 +89,17 @@ function inspection(documents: Documents) {
   return async ({ path = '$', sample_rows = MOST_ROWS, ...args }: z.output<typeof input>, context: Context) => {
     const keys = partsOf(path.replace(/^\$(\.|$)/, ''));
     if (keys.length > MOST_SEGMENTS || /[[\]*]|\.\.|\.$/.test(path.replace(/"[^"]*"/g, 'key'))) {
-      throw new SluiceError(ARGUMENT_INVALID, `path is $, or up to ${MOST_SEGMENTS} keys joined by dots.`, { hint: 'Put an odd key in double quotes.' });
+      throw new SluiceError(ARGUMENT_INVALID, `path is $, or up to ${MOST_SEGMENTS} keys joined by dots.`, {
+        hint: 'Put an odd key in double quotes.',
+      });
     }
     const subject = await subjectOf(context, args);
     const column = columnOf(subject, args.column, VARIANT_NOT_FOUND);
     if (!documents.types.test(column.type)) {
       const others = subject.columns.flatMap(({ name, type }) => (documents.types.test(type) ? name : []));
-      throw new SluiceError(COLUMN_NOT_VARIANT, `${column.name} is of the type ${column.type}.`, { hint: `Documents are in: ${others.join(', ') || 'none'}.` });
+      throw new SluiceError(COLUMN_NOT_VARIANT, `${column.name} is of the type ${column.type}.`, {
+        hint: `Documents are in: ${others.join(', ') || 'none'}.`,
+      });
     }
     const { masking } = context.database;
     // Keys can be data too, so what is masked shows only its type.
@@ -103,7 +112,9 @@ function inspection(documents: Documents) {
     const root = pathOf('$', keys);
     const shapes = sample?.rows
       .filter((_, at) => !sample.cutCells.some((cut) => cut.row === at))
-      .map(([text]) => [...documents.shape(parsed(text), root, (key) => masking.hidesField(key))].filter(([at]) => !hidden || at === root));
+      .map(([text]) =>
+        [...documents.shape(parsed(text), root, (key) => masking.hidesField(key))].filter(([at]) => !hidden || at === root),
+      );
     return {
       catalog: subject.catalog,
       database: subject.database,
@@ -121,13 +132,19 @@ function inspection(documents: Documents) {
 async function variantSettings(context: Context, table: TableDetail, { type }: TableColumn): Promise<Fields> {
   const definition = await definitionOf(context, table);
   // Another column's own properties stand before the table's.
-  const settings = { ...propertiesIn(definition.slice(Math.max(definition.search(/\)\s*ENGINE\s*=/i), 0))), ...propertiesIn(type) };
+  const settings = {
+    ...propertiesIn(definition.slice(Math.max(definition.search(/\)\s*ENGINE\s*=/i), 0))),
+    ...propertiesIn(type),
+  };
   const sparse = isTrue(settings.variant_enable_typed_paths_to_sparse) || Number(settings.variant_sparse_hash_shard_count) > 1;
   const mode = isTrue(settings.variant_enable_doc_mode) ? 'doc' : sparse ? 'sparse' : 'default';
   const { version } = context.database.server;
   const advanced = version !== undefined && gte(version, '4.1.0');
   const counts = ['max_subcolumns_count', 'sparse_hash_shard_count', 'doc_hash_shard_count', 'doc_materialization_min_rows'];
-  const supported = ['storage_v3', 'sparse_sharding', 'sparse_cache', 'doc_mode'].map((feature) => [`${feature}_supported`, advanced]);
+  const supported = ['storage_v3', 'sparse_sharding', 'sparse_cache', 'doc_mode'].map((feature) => [
+    `${feature}_supported`,
+    advanced,
+  ]);
   const typed = type.matchAll(/['"`]([^'"`]+)['"`]\s*:\s*(\w+(?:\([^)]*\)|<[^<>]*>)?)/g);
   return {
     typed_paths: [...typed].map(([, path, type]) => ({ path, type })),

@@ -28,21 +28,19 @@ export async function columnEdges(context: Context, known: Flows, flows: readonl
   const same: Schema['same'] = POSTGRES_FAMILY.includes(context.database.server.engine) ? (a, b) => a === b : sameWord;
   let unread = 0;
   const edges = flows.flatMap((flow, at) => {
-    const links = linksOf(flow, readings[at], columns, same);
+    const links = linksOf(flow, readings[at], columns, same)?.filter((link) => flow.sources.includes(link.source_object));
     if (!links) unread++;
     const silent = [...new Set(flow.sources)].filter((source) => !links?.some((link) => link.source_object === source));
     const tableLevel = { source_column: null, target_column: null, dependency_type: 'table_dependency', unread: !links };
-    return [...(links ?? []), ...silent.map((source_object) => ({ source_object, ...tableLevel }))].map(
-      (link): ColumnEdge => ({
-        ...link,
-        target_object: flow.target,
-        statement_type: flow.statement_type,
-        evidence_type: flow.kind === 'audit_sql_inference' ? flow.kind : 'view_definition_inference',
-        source_event_id: flow.query_id ?? null,
-        query_id: flow.query_id ?? null,
-        observed_at: flow.observed_at ?? null,
-      }),
-    );
+    return [...(links ?? []), ...silent.map((source_object) => ({ source_object, ...tableLevel }))].map((link): ColumnEdge => ({
+      ...link,
+      target_object: flow.target,
+      statement_type: flow.statement_type,
+      evidence_type: flow.kind === 'audit_sql_inference' ? flow.kind : 'view_definition_inference',
+      source_event_id: flow.query_id ?? null,
+      query_id: flow.query_id ?? null,
+      observed_at: flow.observed_at ?? null,
+    }));
   });
   return { edges, unread };
 }

@@ -14,7 +14,13 @@ const AUDIT_MINUTES = 30 * 1440;
 const MOST_STATEMENTS = 5000;
 const VIEWS = sql`SELECT TABLE_SCHEMA, TABLE_NAME, VIEW_DEFINITION FROM information_schema.views`;
 
-export async function dorisFlows(context: Context, root: string, reach: Reach, reason: Reason, definitions = true): Promise<Flows> {
+export async function dorisFlows(
+  context: Context,
+  root: string,
+  reach: Reach,
+  reason: Reason,
+  definitions = true,
+): Promise<Flows> {
   const found = new StatementFlows(context);
   const database = partsOf(root)[1]!;
   const define = (kind: 'view' | 'materialized_view', evidence: string, place: string[], name: unknown, text: unknown) => {
@@ -23,16 +29,27 @@ export async function dorisFlows(context: Context, root: string, reach: Reach, r
   };
   const views = async () => {
     for (const row of await read(context, 'information_schema.views', VIEWS, { catalog: INTERNAL_CATALOG })) {
-      define('view', 'information_schema.views', [INTERNAL_CATALOG, String(row.table_schema ?? database)], row.table_name, row.view_definition);
+      define(
+        'view',
+        'information_schema.views',
+        [INTERNAL_CATALOG, String(row.table_schema ?? database)],
+        row.table_name,
+        row.view_definition,
+      );
     }
   };
   const materialized = async () => {
     const home = partsOf(root)[0] === INTERNAL_CATALOG ? database : context.database.server.database;
     if (home === undefined || context.database.server.version?.startsWith('2.0.')) return;
-    for (const row of await viewInfos(context, home)) define('materialized_view', 'mv_infos', [INTERNAL_CATALOG, home], row.name, row.query_sql);
+    for (const row of await viewInfos(context, home))
+      define('materialized_view', 'mv_infos', [INTERNAL_CATALOG, home], row.name, row.query_sql);
   };
   const sources = [...(definitions ? [views, materialized] : []), () => addAudited(context, found, root, reach)];
-  await gather(context, reason, sources.map((source) => () => source().then(() => [])));
+  await gather(
+    context,
+    reason,
+    sources.map((source) => () => source().then(() => [])),
+  );
   return found;
 }
 
@@ -49,7 +66,8 @@ async function addAudited(context: Context, found: StatementFlows, root: string,
     const statement = sql`SELECT query_id, \`time\`, \`catalog\`, db, stmt FROM ${AUDIT_LOG} WHERE ${wanted}
       ORDER BY \`time\` DESC LIMIT ${MOST_STATEMENTS}`;
     const rows = await read(context, AUDIT_SOURCE, statement);
-    if (rows.length === MOST_STATEMENTS) warn(context, `Only the newest ${MOST_STATEMENTS} writes that name these objects were read.`);
+    if (rows.length === MOST_STATEMENTS)
+      warn(context, `Only the newest ${MOST_STATEMENTS} writes that name these objects were read.`);
     for (const row of rows) {
       const key = JSON.stringify([placeOf(row), row.stmt]);
       if (seen.size === seen.add(key).size) continue;

@@ -30,7 +30,8 @@ export interface Flows {
 
 export type Direction = 'upstream' | 'downstream';
 
-export const idOf = (parts: Name) => parts.map((part) => (/[."]/.test(part) ? `"${part.replaceAll('"', '""')}"` : part)).join('.');
+export const idOf = (parts: Name) =>
+  parts.map((part) => (/[."]/.test(part) ? `"${part.replaceAll('"', '""')}"` : part)).join('.');
 
 export function partsOf(id: string): string[] {
   const parts = [...id.matchAll(/"((?:[^"]|"")+)"|`((?:[^`]|``)+)`|[^.]+/g)];

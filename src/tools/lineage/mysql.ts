@@ -4,8 +4,9 @@ import type { Context } from '../child';
 import { grant } from '../evidence/probes';
 import { textOf } from '../evidence/records';
 import { gather, read, warn } from '../evidence/sources';
+import { isOpen } from '../evidence/subjects';
 import { idOf, type Flows } from './flows';
-import { StatementFlows } from './statements';
+import { isOpenObject, StatementFlows } from './statements';
 
 const VIEWS = sql`SELECT table_schema, table_name, view_definition FROM information_schema.views
   WHERE table_schema NOT IN ('mysql', 'sys', 'information_schema') ORDER BY 1, 2`;
@@ -18,7 +19,14 @@ export async function mysqlFlows(context: Context): Promise<Flows> {
   const { server } = context.database;
   const found = new StatementFlows(context);
   const views = async () => {
-    for (const row of await read(context, 'information_schema.views', VIEWS)) {
+    const listing = async () =>
+      (await read(context, 'information_schema.views', VIEWS)).filter((row) => isOpen(context, row.table_schema));
+    let rows = await listing();
+    if (rows.some((row) => !row.view_definition)) {
+      context.database.connection.renewSessions();
+      rows = await listing();
+    }
+    for (const row of rows) {
       const [database, text] = [String(row.table_schema), textOf(row.view_definition)];
       const target = idOf([database, String(row.table_name)]);
       found.add(text, [database], { kind: 'view', target, evidence: 'information_schema.views', statement_type: 'CREATE_VIEW' });
@@ -35,6 +43,8 @@ export async function mysqlFlows(context: Context): Promise<Flows> {
       evidence: 'information_schema.key_column_usage',
       statement_type: 'FOREIGN_KEY',
     }));
-  for (const flow of await gather(context, DEPENDENCIES_UNAVAILABLE, [views, keys])) found.flows.push(flow);
+  for (const flow of await gather(context, DEPENDENCIES_UNAVAILABLE, [views, keys])) {
+    if ([flow.target, ...flow.sources].every((id) => isOpenObject(context, id))) found.flows.push(flow);
+  }
   return found;
 }

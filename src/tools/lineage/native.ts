@@ -9,6 +9,7 @@ import { snakeKeys, textOf, type Row } from '../evidence/records';
 import { read, warn } from '../evidence/sources';
 import type { ColumnEdge } from './column-edges';
 import { partsOf } from './flows';
+import { isOpenObject } from './statements';
 import { walk, type Reach } from './walk';
 
 export const FIRST_NATIVE_VERSION = '4.0.6';
@@ -40,7 +41,12 @@ export const NATIVE_LINEAGE: readonly Probe[] = [
     run({ connection: { settings } }) {
       if (settings.lineageStore !== undefined) return undefined;
       const remedy = 'Set the connection\'s "lineageStore" to the table that the lineage plugin fills.';
-      return { status: 'misconfigured', reason_code: 'LINEAGE_STORE_NOT_CONFIGURED', limitation: 'No lineage store is named.', remedy };
+      return {
+        status: 'misconfigured',
+        reason_code: 'LINEAGE_STORE_NOT_CONFIGURED',
+        limitation: 'No lineage store is named.',
+        remedy,
+      };
     },
   },
   {
@@ -53,20 +59,32 @@ export const NATIVE_LINEAGE: readonly Probe[] = [
         const remedy = `Upgrade every FE to ${FIRST_NATIVE_VERSION} or later.`;
         return { status: 'unsupported', reason_code, limitation: `The FEs run ${versions.join(', ')}.`, remedy };
       }
-      const [row = {}] = await database.reader({}, probeTimeout(database)).select<Row>(configStatement('activate_lineage_plugin'));
+      const [row = {}] = await database
+        .reader({}, probeTimeout(database))
+        .select<Row>(configStatement('activate_lineage_plugin'));
       if (pluginNames(snakeKeys(row).value).length > 0) return undefined;
       const remedy = 'Set activate_lineage_plugin in fe.conf, and restart each FE.';
-      return { status: 'misconfigured', reason_code: 'PROVIDER_NOT_CONFIGURED', limitation: 'No lineage plugin is active.', remedy };
+      return {
+        status: 'misconfigured',
+        reason_code: 'PROVIDER_NOT_CONFIGURED',
+        limitation: 'No lineage plugin is active.',
+        remedy,
+      };
     },
   },
   {
     id: 'lineage_store_readable',
-    remedy: (server, failure) => (failure === 'denied' ? grant('SELECT_PRIV ON <the lineage store>')(server) : 'Correct "lineageStore".'),
+    remedy: (server, failure) =>
+      failure === 'denied' ? grant('SELECT_PRIV ON <the lineage store>')(server) : 'Correct "lineageStore".',
     async run(database) {
       const columns = await storeColumns(database);
       const missing = REQUIRED.filter((name) => !columns.includes(name));
       if (missing.length === 0) return undefined;
-      return { status: 'misconfigured', reason_code: 'LINEAGE_STORE_SCHEMA_INVALID', remedy: `Add ${missing.join(', ')} to the store.` };
+      return {
+        status: 'misconfigured',
+        reason_code: 'LINEAGE_STORE_SCHEMA_INVALID',
+        remedy: `Add ${missing.join(', ')} to the store.`,
+      };
     },
   },
 ];
@@ -79,7 +97,7 @@ export async function nativeEdges(context: Context, root: string, reach: Reach):
   const fields = joined([...REQUIRED, ...OPTIONAL].filter((name) => columns.includes(name)).map((name) => identifier(name)));
   const edges: ColumnEdge[] = [];
   const asked = new Set<string>();
-  for (let objects = [root]; objects.length > 0; ) {
+  for (let objects = [root]; objects.length > 0;) {
     for (const object of objects) asked.add(object);
     const sides = { upstream: ['target_object'], downstream: ['source_object'], both: ['source_object', 'target_object'] };
     const touching = sides[reach.direction].map((side) => sql`${identifier(side)} IN (${joined(objects)})`);
@@ -87,9 +105,15 @@ export async function nativeEdges(context: Context, root: string, reach: Reach):
       ORDER BY event_time DESC LIMIT ${MOST_EVENTS}`;
     const rows = await read(context, 'lineage_event_store', statement);
     if (rows.length === MOST_EVENTS) warn(context, `Only the newest ${MOST_EVENTS} events of a level were read.`);
-    edges.push(...rows.map(edgeOf));
+    edges.push(
+      ...rows
+        .filter((row) => [row.source_object, row.target_object].every((id) => isOpenObject(context, String(id))))
+        .map(edgeOf),
+    );
     const steps = walk(edges, (edge) => [edge.source_object, edge.target_object], [root], reach);
-    objects = [...new Set(steps.flatMap((step) => (step.depth < reach.depth ? step.path.at(-1)! : [])))].filter((id) => !asked.has(id));
+    objects = [...new Set(steps.flatMap((step) => (step.depth < reach.depth ? step.path.at(-1)! : [])))].filter(
+      (id) => !asked.has(id),
+    );
   }
   return edges;
 }

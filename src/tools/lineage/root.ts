@@ -9,9 +9,11 @@ import { idIn, idOf, partsOf } from './flows';
 export async function rootOf(context: Context, { object, ...scope }: Scope & { object: string }): Promise<string> {
   const reader = context.database.reader(scope);
   if (reader.server.engine !== 'doris') {
- const { schema, database, name } = await findTable(reader, object);
- return idOf([schema ?? database, name]);
-}
+    const { schema, database, name } = await findTable(reader, object);
+    return idOf([schema ?? database, name]);
+  }
   const name = partsOf(object);
-  return idIn([scopeOf(reader).catalog, name.length > 1 ? '' : databaseOf(context, scope)], name);
+  const id = idIn([scopeOf(reader).catalog, name.length > 1 ? '' : databaseOf(context, scope)], name);
+  context.database.confinement?.admit([partsOf(id).slice(0, -1)], scope);
+  return id;
 }

@@ -10,6 +10,7 @@ import { tokenize } from '../../sql/mysql/lexer';
 import { identifier, joined, sql } from '../../sql/template';
 import type { Context } from '../child';
 import { readOptional } from '../evidence/sources';
+import { isOpen } from '../evidence/subjects';
 import { idIn, idOf, partsOf, type Flow, type Flows } from './flows';
 
 /** The server prints a definition in one way, whatever the session's `sql_mode`. */
@@ -24,6 +25,8 @@ export function usesIn({ engine }: Server, text: string): TableUses | undefined 
   }
 }
 
+export const isOpenObject = (context: Context, id: string) => isOpen(context, partsOf(id).at(-2), partsOf(id).at(-3));
+
 /** Flows drawn from the text of statements, for the MySQL family and Doris. */
 export class StatementFlows implements Flows {
   readonly flows: Flow[] = [];
@@ -34,11 +37,12 @@ export class StatementFlows implements Flows {
 
   /** `place` is where the statement looks up bare names. Without a `target` in `facts`, the statement names its own. */
   add(text: string | null, place: Name, facts: Pick<Flow, 'kind' | 'evidence'> & Partial<Flow>): void {
+    if (facts.target && !isOpenObject(this.context, facts.target)) return;
     const uses = text ? usesIn(this.context.database.server, text) : undefined;
     if (!uses) return void this.unread++;
     const target = facts.target ?? (uses.target && idIn(place, uses.target));
-    if (!target) return;
-    const sources = uses.sources.map((name) => idIn(place, name));
+    if (!target || !isOpenObject(this.context, target)) return;
+    const sources = uses.sources.map((name) => idIn(place, name)).filter((id) => isOpenObject(this.context, id));
     const flow = { statement_type: uses.type, columns: uses.columns, ...facts, target, sources };
     this.flows.push(flow);
     this.statements.set(flow, { query: uses.query, place });
@@ -62,7 +66,10 @@ export class StatementFlows implements Flows {
       const rows = await readOptional(this.context, 'information_schema.columns', statement);
       rows.sort((a, b) => Number(a.ordinal_position) - Number(b.ordinal_position));
       for (const [id, group] of groupBy(rows, (row) => idOf([...place, String(row.table_name)]))) {
-        columns.set(id, group.map((row) => String(row.column_name)));
+        columns.set(
+          id,
+          group.map((row) => String(row.column_name)),
+        );
       }
     }
     return columns;

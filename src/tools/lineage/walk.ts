@@ -23,7 +23,12 @@ export interface Step<Edge> {
 }
 
 /** The edges within reach of `starts`, each once and nearest first. Cycles end the walk. */
-export function walk<Edge>(edges: readonly Edge[], ends: (edge: Edge) => [string, string], starts: string[], reach: Reach): Step<Edge>[] {
+export function walk<Edge>(
+  edges: readonly Edge[],
+  ends: (edge: Edge) => [string, string],
+  starts: string[],
+  reach: Reach,
+): Step<Edge>[] {
   const steps = new Map<Edge, Step<Edge>>();
   for (const direction of reach.direction === 'both' ? (['upstream', 'downstream'] as const) : [reach.direction]) {
     const [near, far] = direction === 'upstream' ? ([1, 0] as const) : ([0, 1] as const);

@@ -47,7 +47,8 @@ function walked(flowsOf: (context: Context, args: Arguments, root: string, reach
     const { flows, unread } = await flowsOf(context, args, target, reach);
     if (unread > 0) warn(context, `${unread} statement(s) could not be read, so edges may be missing.`);
     // A definition and the audited statement that made it are one edge. The definition comes first, and names its kind.
-    const linkOf = ({ edge: { source, flow } }: (typeof steps)[number]) => JSON.stringify([source, flow.target, flow.kind === 'foreign_key']);
+    const linkOf = ({ edge: { source, flow } }: (typeof steps)[number]) =>
+      JSON.stringify([source, flow.target, flow.kind === 'foreign_key']);
     const steps = walkFlows(flows, target, reach);
     const links = [...groupBy(steps, linkOf).values()];
     const shown = links.slice(0, MOST_EDGES);

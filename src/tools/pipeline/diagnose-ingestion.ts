@@ -49,19 +49,30 @@ async function diagnose(sources: JobSources, args: Arguments, context: Context) 
   if (jobs.length === 0) warn(context, 'No job matches. get_ingestion_status lists the jobs.');
 
   const { engine } = context.database.server;
-  const part = <Data>(reading: () => Promise<Data>) => (table === undefined || engine === 'redis' ? undefined : optional(context, reading()));
-  const measured = await part(() => runPart<Fields & { findings: Finding[] }>(monitorDataFreshness, { database, table, time_column }, context));
+  const part = <Data>(reading: () => Promise<Data>) =>
+    table === undefined || engine === 'redis' ? undefined : optional(context, reading());
+  const measured = await part(() =>
+    runPart<Fields & { findings: Finding[] }>(monitorDataFreshness, { database, table, time_column }, context),
+  );
   const { findings: stale = [], ...freshness } = measured ?? {};
   const upstream = { database, object: table, direction: 'upstream', depth: 2 };
   const dependencies = include_dependencies ? await part(() => runPart(analyzeDataDependencies, upstream, context)) : undefined;
   const mentioned = { window_minutes, ...(table === undefined ? { text: job_id } : { database, table }) };
   const events = engine === 'doris' ? await optional(context, dorisEvents(context, mentioned, MOST_JOBS)) : undefined;
 
-  const findings = [...jobs.flatMap((job) => job.findings.map((finding) => ({ ...finding, job_id: job.fields.job_id }))), ...stale];
+  const findings = [
+    ...jobs.flatMap((job) => job.findings.map((finding) => ({ ...finding, job_id: job.fields.job_id }))),
+    ...stale,
+  ];
   const count = (test: (state: unknown) => boolean) => jobs.filter((job) => test(job.fields.state)).length;
   const troubledFirst = jobs.toSorted((a, b) => Math.sign(b.findings.length) - Math.sign(a.findings.length));
   return {
-    scope: { job_id: job_id ?? null, database: database ?? context.database.server.database ?? null, table: table ?? null, window_minutes },
+    scope: {
+      job_id: job_id ?? null,
+      database: database ?? context.database.server.database ?? null,
+      table: table ?? null,
+      window_minutes,
+    },
     summary: {
       matched_jobs: jobs.length,
       failed_jobs: count(hasFailed),

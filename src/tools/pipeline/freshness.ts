@@ -36,13 +36,22 @@ async function newest(context: Context, method: string, table: TableDetail, valu
   return observation(method, row);
 }
 
-export const latestValue = (column: string): Clock => (context, table) => newest(context, 'event_time_column', table, identifier(column));
+export const latestValue =
+  (column: string): Clock =>
+  (context, table) =>
+    newest(context, 'event_time_column', table, identifier(column));
 
 export const POSTGRES_CLOCKS: Clock[] = [
   async (context, table) => {
-    const [setting] = await read(context, 'track_commit_timestamp', sql`SELECT current_setting('track_commit_timestamp') AS tracked`);
+    const [setting] = await read(
+      context,
+      'track_commit_timestamp',
+      sql`SELECT current_setting('track_commit_timestamp') AS tracked`,
+    );
     const stored = table.type !== 'view' && table.rawType !== 'FOREIGN TABLE';
-    return stored && isTrue(setting?.tracked) ? newest(context, 'commit_timestamp', table, sql`pg_xact_commit_timestamp(xmin)`) : undefined;
+    return stored && isTrue(setting?.tracked)
+      ? newest(context, 'commit_timestamp', table, sql`pg_xact_commit_timestamp(xmin)`)
+      : undefined;
   },
 ];
 
@@ -67,7 +76,8 @@ export const DORIS_CLOCKS: Clock[] = [
     const partitions = await read(context, 'SHOW PARTITIONS', sql`SHOW PARTITIONS FROM ${fullName(context, table)}`);
     // A partition still at its first version was never loaded, and its time is that of its creation.
     const loaded = partitions.filter((row) => Number(row.visible_version) !== 1);
-    if (loaded.length === 0 && partitions.length > 0) warn(context, 'No partition was ever loaded, so the time is that of its creation.');
+    if (loaded.length === 0 && partitions.length > 0)
+      warn(context, 'No partition was ever loaded, so the time is that of its creation.');
     const times = (loaded.length > 0 ? loaded : partitions).flatMap((row) => textOf(row.visible_version_time) ?? []);
     const seen = await dorisObservation(context, 'partition_visible_version', times.sort().at(-1));
     return seen && { ...seen, partitions_observed: partitions.length };

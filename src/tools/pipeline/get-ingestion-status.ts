@@ -7,8 +7,17 @@ import { listOf, paging } from '../lists';
 import { JOB_ENGINES, jobsOf } from './jobs/engines';
 
 const jobType = z.enum([
-  ...['batch_load', 'stream_load', 'routine_load', 'insert_job', 'continuous_load'],
-  ...['copy', 'subscription', 'replication_slot', 'replication_channel', 'event', 'consumer_group'],
+  'batch_load',
+  'stream_load',
+  'routine_load',
+  'insert_job',
+  'continuous_load',
+  'copy',
+  'subscription',
+  'replication_slot',
+  'replication_channel',
+  'event',
+  'consumer_group',
 ]);
 
 const input = z.strictObject({

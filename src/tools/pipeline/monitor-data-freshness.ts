@@ -32,14 +32,16 @@ export const monitorDataFreshness = defineOperation({
   ],
 });
 
-const timeColumns = ({ columns }: TableDetail) => columns.filter(({ type }) => /^(date|timestamp)(?!.*(range|\[))/i.test(type)).map(({ name }) => name);
+const timeColumns = ({ columns }: TableDetail) =>
+  columns.filter(({ type }) => /^(date|timestamp)(?!.*(range|\[))/i.test(type)).map(({ name }) => name);
 
 function measuring(clocks: readonly Clock[]) {
   return async ({ threshold_seconds = 86_400, ...args }: z.output<typeof input>, context: Context) => {
     const subject = await subjectOf(context, args);
     const time_column = args.time_column === undefined ? null : columnOf(subject, args.time_column).name;
     const candidates = timeColumns(subject);
-    const hint = candidates.length > 0 ? `Pass time_column as one of: ${candidates.join(', ')}.` : 'The table has no time column.';
+    const hint =
+      candidates.length > 0 ? `Pass time_column as one of: ${candidates.join(', ')}.` : 'The table has no time column.';
     if (time_column !== null && !candidates.includes(time_column)) {
       throw new SluiceError(ARGUMENT_INVALID, `${time_column} holds neither dates nor timestamps.`, { hint });
     }
@@ -63,7 +65,12 @@ function measuring(clocks: readonly Clock[]) {
       lag_seconds,
       method: seen?.method ?? 'unknown',
       partitions_observed: seen?.partitions_observed ?? null,
-      findings: STALE(stale, subject.sqlName, { lag_seconds, threshold_seconds }, 'Find what fills it with get_ingestion_status.'),
+      findings: STALE(
+        stale,
+        subject.sqlName,
+        { lag_seconds, threshold_seconds },
+        'Find what fills it with get_ingestion_status.',
+      ),
     };
   };
 }

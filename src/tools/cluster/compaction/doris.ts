@@ -6,6 +6,7 @@ import { livePage } from '../../evidence/live-page';
 import { anyProbe, DORIS_ADMIN, rightProbe } from '../../evidence/probes';
 import { cleaned, pick, type Row } from '../../evidence/records';
 import { firstOf, read, warn } from '../../evidence/sources';
+import { isOpen } from '../../evidence/subjects';
 import type { CompactionArguments } from '../get-compaction-status';
 import { COMPACTION, DORIS_INSTRUMENTS } from '../metrics/doris';
 import { report } from '../metrics/node';
@@ -28,22 +29,41 @@ export function compactionTasks(context: Context): Promise<Row[]> {
 }
 
 export async function summarisedCompactions({ database, table, state }: CompactionArguments, context: Context) {
-  warn(context, `The metrics hold no tasks${database ?? table ?? state ? ', so the filters were not applied' : ''}.`);
-  return { mode: 'legacy_summary', native_tracker: false, ...report(context, await DORIS_INSTRUMENTS.read(context, undefined, 'be'), COMPACTION) };
+  warn(context, `The metrics hold no tasks${(database ?? table ?? state) ? ', so the filters were not applied' : ''}.`);
+  return {
+    mode: 'legacy_summary',
+    native_tracker: false,
+    ...report(context, await DORIS_INSTRUMENTS.read(context, undefined, 'be'), COMPACTION),
+  };
 }
 
 export async function trackedCompactions(args: CompactionArguments, context: Context) {
-  const has = (value: unknown, part = '') => String(value ?? '').toLowerCase().includes(part.toLowerCase());
+  const has = (value: unknown, part = '') =>
+    String(value ?? '')
+      .toLowerCase()
+      .includes(part.toLowerCase());
   const tasks = await compactionTasks(context);
   const named = tasks.some((row) => 'table_name' in row || 'table' in row);
   const ids = named || (args.database ?? args.table) === undefined ? undefined : await tableIds(context, args);
   const ofTable = (row: Row) =>
     ids?.has(String(row.table_id)) ??
     (has(row.database_name ?? row.db_name ?? row.database, args.database) && has(row.table_name ?? row.table, args.table));
-  const rows = tasks.filter((row) => ofTable(row) && has(row.status ?? row.state, args.state)).map((row) => cleaned(context, row));
+  const rows = tasks
+    .filter(
+      (row) =>
+        isOpen(context, row.database_name ?? row.db_name ?? row.database) &&
+        ofTable(row) &&
+        has(row.status ?? row.state, args.state),
+    )
+    .map((row) => cleaned(context, row));
   const findings = rows.flatMap((row) => {
     const evidence = pick(row, 'backend_id compaction_score error:status_msg');
-    return FAILED(has(row.status ?? row.state, 'fail'), `tablet ${row.tablet_id}`, evidence, "Read the cause in the backend's log.");
+    return FAILED(
+      has(row.status ?? row.state, 'fail'),
+      `tablet ${row.tablet_id}`,
+      evidence,
+      "Read the cause in the backend's log.",
+    );
   });
   return { mode: 'native_task_tracker', ...livePage(rows, args), findings };
 }

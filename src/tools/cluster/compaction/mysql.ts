@@ -35,7 +35,9 @@ export async function mysqlPurge(args: CompactionArguments, context: Context) {
   const [purge = {}] = await readOptional(context, 'information_schema.innodb_metrics', PURGE);
   const summary = amounts(purge, 'history_list_length oldest_transaction_thread');
   const thread = summary.oldest_transaction_thread;
-  const fix = thread ? `Have the oldest transaction end, or: KILL ${thread};` : 'Raise innodb_purge_threads, or write less at once.';
+  const fix = thread
+    ? `Have the oldest transaction end, or: KILL ${thread};`
+    : 'Raise innodb_purge_threads, or write less at once.';
   const findings = [
     ...PURGE_LAG(Number(summary.history_list_length) >= LONG_HISTORY, 'InnoDB', summary, fix),
     ...rows.flatMap((row) => {

@@ -4,7 +4,7 @@ import { rule } from '../../evidence/findings';
 import { livePage, rowsWanted } from '../../evidence/live-page';
 import { pick } from '../../evidence/records';
 import { read, readOptional } from '../../evidence/sources';
-import { equals } from '../../evidence/subjects';
+import { equals, isOpen } from '../../evidence/subjects';
 import type { CompactionArguments } from '../get-compaction-status';
 
 const DEAD_ROWS = rule('DEAD_ROWS_ACCUMULATED', 'medium', 'Dead rows bloat the table');
@@ -52,11 +52,22 @@ export async function postgresVacuum(args: CompactionArguments, context: Context
   const rows = await read(context, 'pg_stat_user_tables', tables(args), args);
   const [summary = {}] = await readOptional(context, 'pg_database', SUMMARY, args);
   const [{ holder, transactions_behind, fix } = {}] = await readOptional(context, 'oldest snapshot', OLDEST_SNAPSHOT, args);
+  if (!isOpen(context, summary.oldest_database)) summary.oldest_database = 'another database';
   const tooOld = (age: unknown) => Number(age) > Number(summary.freeze_max_age);
   const findings = [
     ...NO_AUTOVACUUM(summary.autovacuum === false, 'server', {}, 'ALTER SYSTEM SET autovacuum = on; SELECT pg_reload_conf();'),
-    ...WRAPAROUND(tooOld(summary.xid_age), summary.oldest_database, pick(summary, 'xid_age freeze_max_age'), 'In it: VACUUM (FREEZE);'),
-    ...HELD_BACK(Number(transactions_behind) >= HELD_BACK_TRANSACTIONS, holder, { transactions_behind }, `If it is not needed: ${fix}`),
+    ...WRAPAROUND(
+      tooOld(summary.xid_age),
+      summary.oldest_database,
+      pick(summary, 'xid_age freeze_max_age'),
+      'In it: VACUUM (FREEZE);',
+    ),
+    ...HELD_BACK(
+      Number(transactions_behind) >= HELD_BACK_TRANSACTIONS,
+      holder,
+      { transactions_behind },
+      `If it is not needed: ${fix}`,
+    ),
     ...rows.flatMap((row) => [
       ...WRAPAROUND(tooOld(row.xid_age), row.name, pick(row, 'xid_age'), `VACUUM (FREEZE) ${row.name};`),
       ...DEAD_ROWS(row.state === 'needs_vacuum', row.name, pick(row, 'dead_rows live_rows'), `VACUUM (ANALYZE) ${row.name};`),

@@ -1,4 +1,4 @@
-import type { Address } from '../../../engines/doris/hosts';
+import type { Address } from '../../../engines/hosts';
 import { dataOf, type HttpOptions } from '../../../engines/doris/http';
 import { fieldsOf, optional } from '../../../engines/doris/records';
 import { httpOf } from '../../../engines/doris/server';
@@ -42,7 +42,12 @@ function endpointProbe(role: Role): Probe {
       const addresses = addressesOf(database, role);
       if (addresses.length === 0) {
         const limitation = 'The password goes only to hosts that the URL names, and it names no backend.';
-        return { status: 'misconfigured', reason_code: 'METRICS_ENDPOINT_NOT_CONFIGURED', limitation, remedy: 'Add be_hosts=HOST,HOST to the URL.' };
+        return {
+          status: 'misconfigured',
+          reason_code: 'METRICS_ENDPOINT_NOT_CONFIGURED',
+          limitation,
+          remedy: 'Add be_hosts=HOST,HOST to the URL.',
+        };
       }
       const attempts = addresses.map((address) => scrape(database, address, { timeoutMs: PROBE_TIMEOUT_MS }));
       const failure = await Promise.any(attempts).then(
@@ -52,7 +57,12 @@ function endpointProbe(role: Role): Probe {
       if (!failure) return undefined;
       const limitation = adviceOf(failure);
       if (hasReason(failure, PERMISSION_DENIED)) {
-        return { status: 'unknown', reason_code: 'METRICS_ENDPOINT_PERMISSION_DENIED', limitation, remedy: DORIS_ADMIN(database.server) };
+        return {
+          status: 'unknown',
+          reason_code: 'METRICS_ENDPOINT_PERMISSION_DENIED',
+          limitation,
+          remedy: DORIS_ADMIN(database.server),
+        };
       }
       const remedy = `Set ${setting} in the URL to the node's HTTP port.`;
       return hasReason(failure, OBJECT_NOT_FOUND)
@@ -84,7 +94,10 @@ export const COMPACTION: Topic = {
   names: /compaction/,
   findings(metrics, node) {
     const scores = Object.entries(metrics as Metrics).filter(([name]) => /max_compaction_score$/.test(name));
-    const score = Math.max(0, ...scores.flatMap(([, metric]) => (Array.isArray(metric) ? metric.map(({ value }) => value) : metric)));
+    const score = Math.max(
+      0,
+      ...scores.flatMap(([, metric]) => (Array.isArray(metric) ? metric.map(({ value }) => value) : metric)),
+    );
     return BACKLOG(score >= HIGH_SCORE, node, { score }, 'Load in fewer, larger batches, or turn group commit on.');
   },
 };
@@ -93,11 +106,14 @@ export const DORIS_INSTRUMENTS: Instruments = {
   async read(context, ids, only) {
     const { database, caller } = context;
     const all = [...(only ? [] : await identified(context, 'fe')), ...(await identified(context, 'be'))];
-    if (all.length === 0) throw new SluiceError(METRICS_UNAVAILABLE, 'The URL names no backend.', { hint: 'Add be_hosts to it.' });
+    if (all.length === 0)
+      throw new SluiceError(METRICS_UNAVAILABLE, 'The URL names no backend.', { hint: 'Add be_hosts to it.' });
     // All are asked at once, so that several silent nodes cost one wait.
     const sources = chooseNodes(all, ids).map(({ port, ...node }) => {
       const scraping = () => scrape(database, { host: node.host, port }, { signal: caller.signal });
-      const pending = consult(context, `${node.role} ${node.node_id} /metrics`, scraping).then((metrics) => [{ ...node, metrics }]);
+      const pending = consult(context, `${node.role} ${node.node_id} /metrics`, scraping).then((metrics) => [
+        { ...node, metrics },
+      ]);
       pending.catch(() => {});
       return () => pending;
     });

@@ -38,7 +38,10 @@ export interface Instruments {
   cache: Topic;
 }
 
-export function chooseNodes<Node extends { node_id: string; host: string | null }>(all: Node[], ids: string[] | undefined): Node[] {
+export function chooseNodes<Node extends { node_id: string; host: string | null }>(
+  all: Node[],
+  ids: string[] | undefined,
+): Node[] {
   const chosen = all.filter(({ node_id, host }) => ids?.some((id) => id === node_id || id === host) ?? true);
   if (chosen.length > 0 || !ids) return chosen;
   const hint = `Nodes with metrics: ${all.map((node) => `${node.node_id} (${node.host})`).join(', ')}.`;

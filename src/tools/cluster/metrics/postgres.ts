@@ -18,7 +18,7 @@ const SERVER = sql`
 
 const SETTINGS = sql`
   SELECT name || '_bytes' AS name, setting::bigint * pg_size_bytes(CASE WHEN unit ~ '^[0-9]' THEN unit ELSE '1' || unit END) AS value
-  FROM pg_settings WHERE unit ~ 'B$' AND unit <> 'B' AND setting !~ '^-' AND name ~ '_mem$|_buffers$|^effective_cache|^shared_memory_size$'`;
+  FROM pg_settings WHERE unit ~ 'B$' AND unit <> 'B' AND setting !~ '^-' AND name ~ '_mem$|^(shared|temp|wal)_buffers$|^effective_cache|^shared_memory_size$'`;
 
 export const POSTGRES_INSTRUMENTS: Instruments = {
   async read(context, ids) {
@@ -42,7 +42,8 @@ export const POSTGRES_INSTRUMENTS: Instruments = {
     return chooseNodes([{ role: String(role), node_id: String(node_id), host: textOf(host), metrics }], ids);
   },
   summary: {
-    names: /^(uptime|statistics_age|xact_|tup_|(max_)?connections|lock_waits|deadlocks|conflicts|cache_hit|temp_bytes|wal_wal_bytes)/,
+    names:
+      /^(uptime|statistics_age|xact_|tup_|(max_)?connections|lock_waits|deadlocks|conflicts|cache_hit|temp_bytes|wal_wal_bytes)/,
     findings: ({ connections, max_connections, deadlocks }, node) => [
       ...connectionFindings(node, connections, max_connections, 'max_connections'),
       ...DEADLOCKS(deadlocks, node, { deadlocks }, 'The server log names the statements. Have them take locks in one order.'),

@@ -10,7 +10,10 @@ export function readPrometheus(text: string): Metrics {
     const [, name, written = '', number] = SAMPLE.exec(line.trim()) ?? [];
     const value = Number(number);
     if (!name || !Number.isFinite(value)) continue;
-    const pairs = [...written.matchAll(LABEL)].map(([, key, label]) => [key, label!.replace(/\\(.)/g, (_, c) => (c === 'n' ? '\n' : c))]);
+    const pairs = [...written.matchAll(LABEL)].map(([, key, label]) => [
+      key,
+      label!.replace(/\\(.)/g, (_, c) => (c === 'n' ? '\n' : c)),
+    ]);
     const known = metrics.get(name);
     const sample = { labels: Object.fromEntries(pairs), value };
     if (Array.isArray(known)) known.push(sample);

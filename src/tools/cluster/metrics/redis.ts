@@ -16,7 +16,7 @@ export const REDIS_INSTRUMENTS: Instruments = {
   async read(context, ids) {
     return chooseNodes(await infoOfNodes(context, METRICS_UNAVAILABLE), ids).map(({ info, ...node }) => {
       const entries = Object.entries(info);
-      const databases = entries.flatMap(([name, text]) => (/^db\d+$/.test(name) ? pairsIn(text, ',') : []));
+      const databases = entries.flatMap(([name, text]) => (/^db\d+$/.test(name) ? [pairsIn(text, ',')] : []));
       const failures = entries.filter(([name]) => /^(rdb|aof)_last_.*_status$/.test(name));
       const metrics = numbersOf([
         ...entries,
@@ -33,7 +33,8 @@ export const REDIS_INSTRUMENTS: Instruments = {
     findings: (metrics, node) => connectionFindings(node, metrics.connected_clients, metrics.maxclients, 'maxclients'),
   },
   memory: {
-    names: /^(used_memory(_(rss|peak|dataset|overhead|scripts))?|maxmemory|mem_(fragmentation_.*|clients_.*|replication_backlog|aof_buffer))$/,
+    names:
+      /^(used_memory(_(rss|peak|dataset|overhead|scripts))?|maxmemory|mem_(fragmentation_.*|clients_.*|replication_backlog|aof_buffer))$/,
     findings: ({ used_memory, maxmemory }, node) => {
       const fix = 'Raise maxmemory, or find what to expire with db_governance.analyze_keyspace.';
       return NEARLY_FULL((ratio(used_memory, maxmemory) ?? 0) >= 0.9, node, { used_memory, maxmemory }, fix);
@@ -49,13 +50,19 @@ export const REDIS_INSTRUMENTS: Instruments = {
 };
 
 export const PERSISTENCE: Topic = {
-  names: /^(rdb_(changes|bgsave|last_(save_time|bgsave))|aof_(enabled|rewrite_in|current_size|base_size|last_.*failed)|mem_fragmentation|active_defrag_running|loading$)/,
+  names:
+    /^(rdb_(changes|bgsave|last_(save_time|bgsave))|aof_(enabled|rewrite_in|current_size|base_size|last_.*failed)|mem_fragmentation|active_defrag_running|loading$)/,
   findings(metrics, node) {
     const { mem_fragmentation_ratio = 0, mem_fragmentation_bytes = 0, rdb_changes_since_last_save } = metrics;
     const failed = Object.entries(metrics).some(([name, value]) => /^(rdb|aof)_last_.*_failed$/.test(name) && value > 0);
     const wasteful = mem_fragmentation_ratio > 1.5 && mem_fragmentation_bytes > WASTED_BYTES;
     return [
-      ...SAVE_FAILED(failed, node, { rdb_changes_since_last_save }, "Check the free space and the rights of Redis's dir, then: BGSAVE"),
+      ...SAVE_FAILED(
+        failed,
+        node,
+        { rdb_changes_since_last_save },
+        "Check the free space and the rights of Redis's dir, then: BGSAVE",
+      ),
       ...FRAGMENTED(wasteful, node, { mem_fragmentation_ratio, mem_fragmentation_bytes }, 'CONFIG SET activedefrag yes'),
     ];
   },

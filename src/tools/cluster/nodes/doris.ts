@@ -32,7 +32,12 @@ export function dorisNodes(context: Context, types?: string[]): Promise<ClusterN
       const name = `${node_type} ${node_id} on ${host}`;
       const used = parseFloat(String(row.max_disk_used_pct));
       const findings = [
-        ...NODE_DOWN(!isTrue(row.alive ?? true), name, pick(row, 'last_heartbeat error:err_msg'), 'Read its log, and restart it.'),
+        ...NODE_DOWN(
+          !isTrue(row.alive ?? true),
+          name,
+          pick(row, 'last_heartbeat error:err_msg'),
+          'Read its log, and restart it.',
+        ),
         ...DISK_FULL(used >= FULL_PERCENT, name, { used_percent: used }, 'Add disks or backends, or run ADMIN CLEAN TRASH;'),
       ];
       return { node_type, node_id, ...row, host, findings };

@@ -40,7 +40,8 @@ async function replicas(context: Context): Promise<ClusterNode[]> {
   const rows = await firstOf(NODES_UNAVAILABLE, [
     () => read(context, 'registered replicas', registered),
     async () => {
-      if (!(await holds(context, PROCESS_RIGHT))) warn(context, 'Without the PROCESS right, replicas of this server are not seen.');
+      if (!(await holds(context, PROCESS_RIGHT)))
+        warn(context, 'Without the PROCESS right, replicas of this server are not seen.');
       return read(context, 'information_schema.processlist', readers);
     },
   ]);

@@ -56,7 +56,11 @@ export async function postgresNodes(context: Context): Promise<ClusterNode[]> {
 }
 
 async function segments(context: Context): Promise<ClusterNode[]> {
-  const rows = await read(context, 'gp_segment_configuration', sql`SELECT * FROM gp_segment_configuration ORDER BY content, dbid`);
+  const rows = await read(
+    context,
+    'gp_segment_configuration',
+    sql`SELECT * FROM gp_segment_configuration ORDER BY content, dbid`,
+  );
   const mirrored = new Set(rows.flatMap((row) => (row.role === 'm' ? row.content : [])));
   return rows.map((row) => {
     const [acting, coordinator] = [row.role === 'p', Number(row.content) < 0];

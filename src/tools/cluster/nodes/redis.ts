@@ -20,7 +20,12 @@ export async function redisNodes(context: Context): Promise<ClusterNode[]> {
       version: info.redis_version,
       findings: STOPPED(unlinked, node_id, evidence, 'Check that the primary is up, and replicaof and masterauth.'),
     };
-    const primary = { node_type: 'primary', node_id: `${info.master_host}:${info.master_port}`, host: `${info.master_host}`, findings: [] };
+    const primary = {
+      node_type: 'primary',
+      node_id: `${info.master_host}:${info.master_port}`,
+      host: `${info.master_host}`,
+      findings: [],
+    };
     const replicas = Object.entries(info).flatMap(([key, text]) => {
       if (!/^slave\d+$/.test(key)) return [];
       const { ip = '', port, state, offset, lag } = pairsIn(text, ',');
@@ -42,18 +47,26 @@ export async function redisNodes(context: Context): Promise<ClusterNode[]> {
 /** The cluster also knows the nodes that do not answer. */
 async function clusterMembers(context: Context): Promise<ClusterNode[]> {
   const listing = await consult(context, 'CLUSTER NODES', () => askRedis(context.database, ['CLUSTER', 'NODES']));
-  return String(listing).trim().split('\n').map((line) => {
-    const [cluster_id, where = '', flags = '', , , , , link, ...slots] = line.trim().split(' ');
-    const address = where.split('@')[0]!;
-    const down = flags.includes('fail') || link !== 'connected';
-    return {
-      node_type: flags.includes('slave') ? 'replica' : 'primary',
-      node_id: address,
-      host: hostOf(address),
-      cluster_id,
-      ...(down && { state: 'down' }),
-      slots: slots.slice(0, 20).join(' '),
-      findings: NODE_DOWN(down, address, { slot_ranges: slots.length }, 'Restart it, or run CLUSTER FAILOVER FORCE on its replica.'),
-    };
-  });
+  return String(listing)
+    .trim()
+    .split('\n')
+    .map((line) => {
+      const [cluster_id, where = '', flags = '', , , , , link, ...slots] = line.trim().split(' ');
+      const address = where.split('@')[0]!;
+      const down = flags.includes('fail') || link !== 'connected';
+      return {
+        node_type: flags.includes('slave') ? 'replica' : 'primary',
+        node_id: address,
+        host: hostOf(address),
+        cluster_id,
+        ...(down && { state: 'down' }),
+        slots: slots.slice(0, 20).join(' '),
+        findings: NODE_DOWN(
+          down,
+          address,
+          { slot_ranges: slots.length },
+          'Restart it, or run CLUSTER FAILOVER FORCE on its replica.',
+        ),
+      };
+    });
 }

@@ -47,8 +47,14 @@ export function taskFindings(tasks: readonly Task[]): Finding[] {
   const blockers = blockingTree(tasks).flatMap((root) => {
     const { fields = {}, end } = tasks.find((task) => task.id === root.task_id) ?? {};
     const direct = tasks.filter((task) => task.blockedBy?.includes(root.task_id)).length;
-    const evidence = { waiting: Math.max(below(root), direct), state: fields.state, transaction_seconds: fields.transaction_seconds };
-    const fix = end ? `Have it commit or roll back, or end it: ${end}` : 'It may be a prepared transaction: commit or roll it back.';
+    const evidence = {
+      waiting: Math.max(below(root), direct),
+      state: fields.state,
+      transaction_seconds: fields.transaction_seconds,
+    };
+    const fix = end
+      ? `Have it commit or roll back, or end it: ${end}`
+      : 'It is a prepared transaction, or a session that is not shown. Have it end.';
     return BLOCKER(true, root.task_id, evidence, fix);
   });
   const others = tasks.flatMap(({ id, types, end, fields: { state, duration_seconds } }) => {

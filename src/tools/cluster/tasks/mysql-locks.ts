@@ -72,7 +72,8 @@ async function rowLockWaits(context: Context): Promise<LockWait[]> {
 async function metadataLockWaits(context: Context, stalled: readonly Row[]): Promise<LockWait[]> {
   const { server } = context.database;
   const waits = server.engine === 'mariadb' ? await fromHeldLocks(context, stalled) : await fromPendingLocks(context);
-  const remedy = server.engine === 'mariadb' ? "INSTALL SONAME 'metadata_lock_info';" : grant('SELECT ON performance_schema.*')(server);
+  const remedy =
+    server.engine === 'mariadb' ? "INSTALL SONAME 'metadata_lock_info';" : grant('SELECT ON performance_schema.*')(server);
   if (waits.length === 0) warn(context, `Sessions wait for a metadata lock whose holder is not seen. Seeing it takes: ${remedy}`);
   return waits;
 }
@@ -92,7 +93,8 @@ async function fromHeldLocks(context: Context, stalled: readonly Row[]): Promise
     const names = new Set([db, ...(String(info).match(/(?<=`)[^`]+(?=`)|[\p{L}\p{N}_$]+/gu) ?? [])]);
     const named = locks.filter((lock) => lock.thread_id !== id && names.has(lock.table_schema) && names.has(lock.table_name));
     const strong = named.filter((lock) => /EXCLUSIVE|UPGRADABLE|_NO_/.test(String(lock.lock_mode)));
-    const blockers = /^\s*(alter|drop|rename|truncate|lock|create|optimize)\b/i.test(String(info)) || strong.length === 0 ? named : strong;
+    const blockers =
+      /^\s*(alter|drop|rename|truncate|lock|create|optimize)\b/i.test(String(info)) || strong.length === 0 ? named : strong;
     return blockers.map((lock) => waitOf(id, lock.thread_id, `metadata lock on ${lock.table_schema}.${lock.table_name}`));
   });
 }

@@ -41,7 +41,10 @@ export async function postgresTasks(context: Context): Promise<Task[]> {
     const compacting = work?.command === 'vacuum' || work?.command === 'cluster';
     const fields = {
       ...pick(row, 'user database application state wait waiting_for duration_seconds transaction_seconds'),
-      ...(work && { progress: [work.command, work.phase].filter(Boolean).join(': '), progress_ratio: ratio(work.done, work.total) }),
+      ...(work && {
+        progress: [work.command, work.phase].filter(Boolean).join(': '),
+        progress_ratio: ratio(work.done, work.total),
+      }),
       sql: foreignSql(context, row.query),
     };
     const types: Task['types'] =

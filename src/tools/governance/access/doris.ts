@@ -12,11 +12,17 @@ const SUMS = ['query_time', 'scan_bytes', 'scan_rows', 'return_rows'];
 /** Statements that differ only in their values name the same tables, so the server counts them as one. */
 const SHAPE = sql`REGEXP_REPLACE(stmt, ${String.raw`'[^']*'|\b[0-9]+\b`}, '?')`;
 
-export async function dorisAccess(context: Context, { group_by, window_days = 7, database, table }: AccessArguments): Promise<Access> {
+export async function dorisAccess(
+  context: Context,
+  { group_by, window_days = 7, database, table }: AccessArguments,
+): Promise<Access> {
   const columns = await auditColumns(context);
   const filter = { window_minutes: window_days * 1440, database, table };
-  const needsText = group_by === 'object' || group_by === 'operation' || (database ?? table) !== undefined;
-  const key = { user: identifier('user'), hour: sql`DATE_FORMAT(${identifier('time')}, '%Y-%m-%d %H:00:00')` }[group_by as string];
+  const needsText =
+    group_by === 'object' || group_by === 'operation' || (database ?? table ?? context.database.confinement) !== undefined;
+  const key = { user: identifier('user'), hour: sql`DATE_FORMAT(${identifier('time')}, '%Y-%m-%d %H:00:00')` }[
+    group_by as string
+  ];
   const places = needsText ? ['catalog', 'db', 'stmt_type'].flatMap((name) => (columns.has(name) ? identifier(name) : [])) : [];
   const recorded = needsText && columns.has('queried_tables_and_views');
   const fields = [
@@ -31,17 +37,25 @@ export async function dorisAccess(context: Context, { group_by, window_days = 7,
     GROUP BY ${joined([...(key ? [key] : []), ...places, ...(needsText ? [SHAPE] : [])])} ORDER BY event_count DESC LIMIT ${MOST_SHAPES}`;
   const rows = await read(context, AUDIT_SOURCE, statement);
   if (rows.length === MOST_SHAPES) warn(context, `Only the ${MOST_SHAPES} most frequent forms of statement are counted.`);
-  const [all] = await read(context, AUDIT_SOURCE, sql`SELECT COUNT(*) AS event_count FROM ${AUDIT_LOG} WHERE ${within(filter.window_minutes)}`);
+  const [all] = await read(
+    context,
+    AUDIT_SOURCE,
+    sql`SELECT COUNT(*) AS event_count FROM ${AUDIT_LOG} WHERE ${within(filter.window_minutes)}`,
+  );
 
   const matched = rows.flatMap((row) => {
-    const { operation, objects } = describeStatement(context, { ...row, stmt: row.sample, queried_tables_and_views: row.recorded });
+    const { operation, objects } = describeStatement(context, {
+      ...row,
+      stmt: row.sample,
+      queried_tables_and_views: row.recorded,
+    });
     const names = {
       object: objects.filter((id) => isWanted(id, filter)),
       operation: [operation],
       user: [principalOf(row.group_key)],
       hour: [String(row.group_key)],
     };
-    return concerns(row, objects, filter) ? [{ row, names: names[group_by] }] : [];
+    return concerns(context, row, objects, filter) ? [{ row, names: names[group_by] }] : [];
   });
   const shares = matched.flatMap(({ row, names }) => names.map((name): Row => ({ ...row, name })));
   const groups = [...groupBy(shares, (row) => String(row.name))].map(([group, parts]) => {

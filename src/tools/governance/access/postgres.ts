@@ -28,18 +28,20 @@ export async function postgresAccess(context: Context, args: AccessArguments): P
 
 async function byStatement(context: Context, args: AccessArguments, table: string | undefined): Promise<Access> {
   const { status, limitation, remedy } = await observe(STATEMENTS_TRACKED, context.database, 'working');
-  if (status !== 'supported') throw new SluiceError(EVIDENCE_UNSUPPORTED, `Grouping by ${args.group_by} needs statements. ${limitation}`, { hint: remedy });
+  if (status !== 'supported')
+    throw new SluiceError(EVIDENCE_UNSUPPORTED, `Grouping by ${args.group_by} needs statements. ${limitation}`, { hint: remedy });
   if (!(await holds(context, ALL_STATISTICS))) warn(context, "Without pg_monitor, other roles' statements cannot be told apart.");
   if (table !== undefined) warn(context, 'Statements are matched to the table by its name in their text.');
   const { schema, renamed } = await installation(context.database);
   const time = sql`sum(${identifier(renamed ? 'total_exec_time' : 'total_time')})`;
-  const group = args.group_by === 'user' ? sql`pg_get_userbyid(userid)::text` : sql`upper(substring(query FROM ${FIRST_WORD}::text))`;
+  const group =
+    args.group_by === 'user' ? sql`pg_get_userbyid(userid)::text` : sql`upper(substring(query FROM ${FIRST_WORD}::text))`;
   const named = table === undefined ? sql`` : sql`AND query ~* ${`\\m${table.replace(/[^\p{L}\p{N}_]/gu, '.')}\\M`}`;
   const statement = sql`
     SELECT coalesce(${group}, 'UNKNOWN') AS group, sum(calls)::bigint AS event_count, round(${time}::numeric, 1)::float8 AS query_time_ms,
       round((${time} / nullif(sum(calls), 0))::numeric, 2)::float8 AS average_query_time_ms, sum(rows)::bigint AS return_rows
     FROM ${identifier(schema ?? undefined, 'pg_stat_statements')} JOIN pg_database d ON d.oid = dbid
-    WHERE d.datname = coalesce(${args.database ?? null}, current_database()) ${named} GROUP BY 1`;
+    WHERE d.datname = ${args.database ?? context.database.server.database!} ${named} GROUP BY 1`;
   return { groups: await read(context, 'pg_stat_statements', statement), event: 'a statement', counted_since: 'the last reset' };
 }
 

@@ -10,7 +10,11 @@ import type { Accounts } from '../get-auth-mapping-status';
 
 const FIRST_OIDC_VERSION = '4.1.2';
 
-export const LDAP_SETTINGS_READABLE = rightProbe('ldap_mapping_status_readable', configStatement('authentication_type'), DORIS_ADMIN);
+export const LDAP_SETTINGS_READABLE = rightProbe(
+  'ldap_mapping_status_readable',
+  configStatement('authentication_type'),
+  DORIS_ADMIN,
+);
 
 const listIn = (text: unknown) => String(text ?? '').match(/[^\s,[\]]+/g) ?? [];
 
@@ -19,7 +23,10 @@ export const DORIS_ACCOUNTS: Accounts = {
 
   async roles(context, principal) {
     const rows = await read(context, 'SHOW ROLES', sql`SHOW ROLES`);
-    const roles = rows.map(({ name, users }) => ({ name, users: listIn(users).map((user) => user.split('@')[0]!.replaceAll("'", '')) }));
+    const roles = rows.map(({ name, users }) => ({
+      name,
+      users: listIn(users).map((user) => user.split('@')[0]!.replaceAll("'", '')),
+    }));
     return roles
       .filter(({ users }) => principal === undefined || users.includes(principal))
       .map(({ name, users }) => ({ name, assigned_principal_count: users.length }));

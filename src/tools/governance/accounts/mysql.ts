@@ -50,5 +50,9 @@ async function roleEdges(context: Context, listed: boolean) {
   }
   return engine === 'mariadb'
     ? readOptional(context, 'mysql.roles_mapping', sql`SELECT role, user, host FROM mysql.roles_mapping`)
-    : readOptional(context, 'mysql.role_edges', sql`SELECT from_user AS role, to_user AS user, to_host AS host FROM mysql.role_edges`);
+    : readOptional(
+        context,
+        'mysql.role_edges',
+        sql`SELECT from_user AS role, to_user AS user, to_host AS host FROM mysql.role_edges`,
+      );
 }

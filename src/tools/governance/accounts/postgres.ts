@@ -7,7 +7,10 @@ import { providersBy } from './providers';
 export const POSTGRES_ACCOUNTS: Accounts = {
   /** A rule's options can hold a bind password, so only its method is read. */
   async providers(context) {
-    const rules = await optional(context, read(context, 'pg_hba_file_rules', sql`SELECT DISTINCT auth_method FROM pg_hba_file_rules`));
+    const rules = await optional(
+      context,
+      read(context, 'pg_hba_file_rules', sql`SELECT DISTINCT auth_method FROM pg_hba_file_rules`),
+    );
     return providersBy(rules?.map((rule) => rule.auth_method));
   },
 

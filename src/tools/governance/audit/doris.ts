@@ -1,10 +1,21 @@
 import { identifier, joined, sql } from '../../../sql/template';
 import type { Context } from '../../child';
-import { allOf, AUDIT_LOG, AUDIT_SOURCE, auditColumns, mentions, placeOf, principalOf, SUCCEEDED, within } from '../../evidence/doris-audit';
+import {
+  allOf,
+  AUDIT_LOG,
+  AUDIT_SOURCE,
+  auditColumns,
+  mentions,
+  placeOf,
+  principalOf,
+  SUCCEEDED,
+  within,
+} from '../../evidence/doris-audit';
 import { amounts, parsed, sameWord, textOf, type Row } from '../../evidence/records';
 import { read, warn } from '../../evidence/sources';
+import { isOpen } from '../../evidence/subjects';
 import { idIn, partsOf } from '../../lineage/flows';
-import { usesIn } from '../../lineage/statements';
+import { isOpenObject, usesIn } from '../../lineage/statements';
 import { namesTable } from '../../pipeline/jobs/job';
 
 const COLUMNS =
@@ -29,20 +40,33 @@ export function describeStatement({ database: { server } }: Context, row: Row) {
   const uses = usesIn(server, String(row.stmt ?? ''));
   const place = placeOf(row);
   const recorded = parsed(row.queried_tables_and_views);
-  const sources = Array.isArray(recorded) && recorded.length > 0 ? recorded.map((id) => partsOf(String(id))) : (uses?.sources ?? []);
+  const sources =
+    Array.isArray(recorded) && recorded.length > 0 ? recorded.map((id) => partsOf(String(id))) : (uses?.sources ?? []);
   const objects = [...new Set([...(uses?.target ? [uses.target] : []), ...sources].map((name) => idIn(place, name)))];
   const type = textOf(row.stmt_type)?.toUpperCase();
-  return { operation: type && type !== 'OTHER' ? type : (uses?.type.split('_')[0] ?? 'UNKNOWN'), objects, target: uses?.target && objects[0] };
+  return {
+    operation: type && type !== 'OTHER' ? type : (uses?.type.split('_')[0] ?? 'UNKNOWN'),
+    objects,
+    target: uses?.target && objects[0],
+  };
 }
 
 export function isWanted(id: string, { database, table }: Pick<AuditFilter, 'database' | 'table'>): boolean {
   const [parts, wanted] = [partsOf(id), [...(database === undefined ? [] : [database]), ...partsOf(table ?? '')]];
-  return table === undefined ? parts.at(-2) === (database ?? parts.at(-2)) : wanted.slice(-2).every((part, at, all) => parts.at(at - all.length) === part);
+  return table === undefined
+    ? parts.at(-2) === (database ?? parts.at(-2))
+    : wanted.slice(-2).every((part, at, all) => parts.at(at - all.length) === part);
 }
 
-export function concerns(row: Row, objects: string[], filter: Pick<AuditFilter, 'database' | 'table'>): boolean {
+export function concerns(
+  context: Context,
+  row: Row,
+  objects: string[],
+  filter: Pick<AuditFilter, 'database' | 'table'>,
+): boolean {
   const ranThere = filter.table === undefined && placeOf(row)[1] === (filter.database ?? placeOf(row)[1]);
-  return ranThere || objects.some((id) => isWanted(id, filter));
+  const open = isOpen(context, placeOf(row)[1], row.catalog) && objects.every((id) => isOpenObject(context, id));
+  return open && (ranThere || objects.some((id) => isWanted(id, filter)));
 }
 
 /** As much of a filter as the server can apply. Names are then checked exactly, against the statement's own. */
@@ -76,7 +100,7 @@ export async function dorisEvents(context: Context, filter: AuditFilter, count: 
     for (const row of rows) {
       const { operation: done, objects, target } = describeStatement(context, row);
       const wrote = done === 'LOAD' ? namesTable(row.stmt, table ?? '') : done === 'INSERT' && target && isWanted(target, filter);
-      if (!(writes ? wrote : concerns(row, objects, filter)) || !sameWord(operation ?? done, done)) continue;
+      if (!(writes ? wrote : concerns(context, row, objects, filter)) || !sameWord(operation ?? done, done)) continue;
       events.push({
         event_id: textOf(row.query_id ?? row.stmt_id),
         observed_at: textOf(row.time),

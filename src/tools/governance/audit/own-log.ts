@@ -6,6 +6,7 @@ import type { AuditEnd, AuditStart } from '../../../runtime/audit';
 import type { Context } from '../../child';
 import { among, foreignSql, parsed } from '../../evidence/records';
 import { consult } from '../../evidence/sources';
+import { isOpen } from '../../evidence/subjects';
 import { partsOf } from '../../lineage/flows';
 import { namesTable } from '../../pipeline/jobs/job';
 import type { AuditFilter } from './doris';
@@ -25,33 +26,50 @@ export function ownEvents(context: Context, filter: AuditFilter, count: number) 
         const line = (text.includes(identity) || text.includes('"event":"end"') ? parsed(text) : undefined) as Line | undefined;
         if (line?.event === 'start') {
           const mine = line.identity === caller.identity && line.connection === database.connection.name;
-          if (mine && line.time >= since.toISOString() && matches(context, line, filter)) started.set(line.request_id, line);
+          if (
+            mine &&
+            isOpen(context, line.scope?.database, line.scope?.catalog) &&
+            line.time >= since.toISOString() &&
+            matches(context, line, filter)
+          )
+            started.set(line.request_id, line);
         } else if (line?.event === 'end' && started.has(line.request_id)) {
           if (events.push(eventOf(started.get(line.request_id)!, line)) > 2 * count) events = events.slice(-count);
           started.delete(line.request_id);
         }
       }
     }
-    return events.slice(-count).reverse().map((event) => ({ ...event, sql: foreignSql(context, event.sql) }));
+    return events
+      .slice(-count)
+      .reverse()
+      .map((event) => ({ ...event, sql: foreignSql(context, event.sql) }));
   });
 }
 
 /** Rotated files sort by their age, and before the one in use. */
 async function filesSince(current: string, since: Date): Promise<string[]> {
   const folder = dirname(current);
-  const paths = (await readdir(folder)).filter((name) => /^audit.*\.jsonl$/.test(name)).sort().map((name) => join(folder, name));
+  const paths = (await readdir(folder))
+    .filter((name) => /^audit.*\.jsonl$/.test(name))
+    .sort()
+    .map((name) => join(folder, name));
   const times = await Promise.all(paths.map(async (path) => (await stat(path)).mtime));
   return paths.filter((_, at) => times[at]! >= since);
 }
 
-const verbOf = ({ statement }: AuditStart) => /^(?:\s|\(|--.*|\/\*[^]*?\*\/)*([a-z.]+)/i.exec(statement ?? '')?.[1]?.toUpperCase();
+const verbOf = ({ statement }: AuditStart) =>
+  /^(?:\s|\(|--.*|\/\*[^]*?\*\/)*([a-z.]+)/i.exec(statement ?? '')?.[1]?.toUpperCase();
 
-function matches({ database: { server } }: Context, start: AuditStart, { user, operation, database, table }: AuditFilter): boolean {
-  const text = `${start.target ?? ''} ${start.statement ?? ''}`;
+function matches(
+  { database: { server } }: Context,
+  start: AuditStart,
+  { user, operation, database, table }: AuditFilter,
+): boolean {
+  const text = `${start.table ?? ''} ${start.statement ?? ''}`;
   return (
     (user === undefined || among([user], start.identity, server.user, server.user.split('@')[0])) &&
     (operation === undefined || among([operation], verbOf(start), start.child, start.child.split('.')[1])) &&
-    (database === undefined || namesTable(text, database) || (database === server.database && start.target === undefined)) &&
+    (database === undefined || namesTable(text, database) || database === (start.scope?.database ?? server.database)) &&
     (table === undefined || namesTable(text, partsOf(table).at(-1) ?? table))
   );
 }
@@ -63,7 +81,8 @@ function eventOf(start: AuditStart & { time: string }, end: AuditEnd) {
     surface: start.surface,
     operation: verbOf(start) ?? null,
     child: start.child,
-    target: start.target ?? null,
+    database: start.scope?.database ?? null,
+    table: start.table ?? null,
     state: end.outcome,
     error_code: end.reason_code ?? null,
     query_time_ms: end.duration_ms,

@@ -26,7 +26,8 @@ export const DORIS_COLUMNS: ColumnEvidence = {
 
   sample(context, table, columns, wanted) {
     const name = fullName(context, table);
-    if (table.type === 'view') return { rows: sql`(SELECT ${columns} FROM ${name} LIMIT ${MOST_SAMPLED_ROWS}) s`, ratio: wanted, method: 'first_rows' };
+    if (table.type === 'view')
+      return { rows: sql`(SELECT ${columns} FROM ${name} LIMIT ${MOST_SAMPLED_ROWS}) s`, ratio: wanted, method: 'first_rows' };
     // Doris takes whole percents only.
     const percent = Math.max(Math.round(wanted * 100), 1);
     const huge = ((table.rowCount ?? 0) * percent) / 100 > MOST_ROWS;

@@ -3,7 +3,7 @@ import { clip } from '../../../plan/wording';
 import { sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { readUncached } from '../../evidence/mysql-statistics';
-import { amount, textOf, type Fields, type Row } from '../../evidence/records';
+import { amount, parsed, sum, textOf, type Fields, type Row } from '../../evidence/records';
 import { readOptional } from '../../evidence/sources';
 import { fullName } from '../../evidence/subjects';
 import { MOST_SAMPLED_ROWS, type ColumnEvidence } from './evidence';
@@ -17,7 +17,11 @@ export const MYSQL_COLUMNS: ColumnEvidence = {
         AND index_type = 'BTREE' GROUP BY column_name`;
     const found = new Map<string, Fields>();
     for (const row of await readUncached(context, 'information_schema.statistics', leading, {})) {
-      found.set(String(row.column_name), { row_count: table.rowCount, distinct_count: amount(row.distinct_count), collection_method: 'index' });
+      found.set(String(row.column_name), {
+        row_count: table.rowCount,
+        distinct_count: amount(row.distinct_count),
+        collection_method: 'index',
+      });
     }
     const mask = await context.database.masking.table(table);
     for (const row of await histograms(context, table)) {
@@ -25,7 +29,9 @@ export const MYSQL_COLUMNS: ColumnEvidence = {
       if (!column) continue;
       // A histogram holds the positions of an enum's labels, and the bytes of a blob.
       const shown = (value: unknown) =>
-        textOf(value) === null || /^(enum|set|bit)|blob|binary/i.test(column.type) ? null : clip(mask.value(column.name, decoded(value)), LONGEST_VALUE);
+        textOf(value) === null || /^(enum|set|bit)|blob|binary/i.test(column.type)
+          ? null
+          : clip(mask.value(column.name, decoded(value)), LONGEST_VALUE);
       const nulls = amount(row.null_ratio);
       found.set(column.name, {
         row_count: table.rowCount,
@@ -71,9 +77,13 @@ async function histograms(context: Context, table: TableDetail): Promise<Row[]> 
     SELECT column_name, histogram ->> '$."null-values"' AS null_ratio, LEFT(histogram ->> '$."last-updated"', 19) AS updated_at,
       JSON_LENGTH(histogram, '$.buckets') AS buckets, histogram ->> '$.buckets[0][0]' AS low,
       IF(histogram ->> '$."histogram-type"' = 'singleton', histogram ->> '$.buckets[last][0]', histogram ->> '$.buckets[last][1]') AS high,
-      (SELECT SUM(COALESCE(n, 1)) FROM JSON_TABLE(histogram, '$.buckets[*]' COLUMNS (n BIGINT PATH '$[3]')) b) AS distinct_count
+      histogram -> '$.buckets[*][3]' AS distinct_by_bucket
     FROM information_schema.column_statistics WHERE schema_name = ${table.database} AND table_name = ${table.name}`;
-  return readOptional(context, 'information_schema.column_statistics', statement);
+  // A bucket that does not count its values holds one.
+  return (await readOptional(context, 'information_schema.column_statistics', statement)).map((row) => ({
+    ...row,
+    distinct_count: row.distinct_by_bucket ? sum(parsed(row.distinct_by_bucket) as number[]) : row.buckets,
+  }));
 }
 
 function decoded(value: unknown): string {

@@ -21,31 +21,35 @@ export const POSTGRES_COLUMNS: ColumnEvidence = {
     const rows = await read(context, 'pg_stats', statement, table);
     const mask = await context.database.masking.table(table);
     const count = (share: number) => (table.rowCount === null ? null : Math.round(share * table.rowCount));
-    const entries = rows.filter((row) => columns.some(({ name }) => name === row.attname)).map((row) => {
-      const name = String(row.attname);
-      const shown = (value: unknown) => (value === null ? null : clip(String(mask.value(name, value)), LONGEST_VALUE));
-      const [common, shares] = [row.common, row.shares].map((list) => (parsed(list) ?? []) as unknown[]);
-      const distinct = Number(row.n_distinct);
-      const statistics = {
-        row_count: table.rowCount,
-        // A negative figure is a share of the rows.
-        distinct_count: distinct < 0 ? count(-distinct) : distinct || null,
-        null_count: count(Number(row.null_frac)),
-        null_ratio: Number(Number(row.null_frac).toFixed(4)),
-        ...pick(row, 'average_bytes correlation updated_at histogram_buckets'),
-        histogram_low: shown(row.low),
-        histogram_high: shown(row.high),
-        most_common: common!.map((value, at) => `${shown(value)} (${Number(((amount(shares![at]) ?? 0) * 100).toFixed(1))}%)`),
-        collection_method: 'analyze',
-      };
-      return [name, statistics] as const;
-    });
+    const entries = rows
+      .filter((row) => columns.some(({ name }) => name === row.attname))
+      .map((row) => {
+        const name = String(row.attname);
+        const shown = (value: unknown) => (value === null ? null : clip(String(mask.value(name, value)), LONGEST_VALUE));
+        const [common, shares] = [row.common, row.shares].map((list) => (parsed(list) ?? []) as unknown[]);
+        const distinct = Number(row.n_distinct);
+        const statistics = {
+          row_count: table.rowCount,
+          // A negative figure is a share of the rows.
+          distinct_count: distinct < 0 ? count(-distinct) : distinct || null,
+          null_count: count(Number(row.null_frac)),
+          null_ratio: Number(Number(row.null_frac).toFixed(4)),
+          ...pick(row, 'average_bytes correlation updated_at histogram_buckets'),
+          histogram_low: shown(row.low),
+          histogram_high: shown(row.high),
+          most_common: common!.map((value, at) => `${shown(value)} (${Number(((amount(shares![at]) ?? 0) * 100).toFixed(1))}%)`),
+          collection_method: 'analyze',
+        };
+        return [name, statistics] as const;
+      });
     return new Map(entries);
   },
 
   sample(context, table, columns, wanted) {
-    const from = (clause: ReturnType<typeof sql>) => sql`(SELECT ${columns} FROM ${fullName(context, table)} ${clause} LIMIT ${MOST_SAMPLED_ROWS}) s`;
-    if (table.type === 'view' || table.rawType === 'FOREIGN TABLE') return { rows: from(sql``), ratio: wanted, method: 'first_rows' };
+    const from = (clause: ReturnType<typeof sql>) =>
+      sql`(SELECT ${columns} FROM ${fullName(context, table)} ${clause} LIMIT ${MOST_SAMPLED_ROWS}) s`;
+    if (table.type === 'view' || table.rawType === 'FOREIGN TABLE')
+      return { rows: from(sql``), ratio: wanted, method: 'first_rows' };
     const ratio = bounded(wanted, table);
     const small = (table.dataBytes ?? 0) < SMALL_BYTES;
     const rows = from(sql`TABLESAMPLE ${small ? sql`BERNOULLI` : sql`SYSTEM`} (${ratio * 100}) REPEATABLE (1)`);

@@ -24,10 +24,13 @@ export function indexFindings(indexes: readonly IndexUse[]): Finding[] {
   return indexes.flatMap((index, at) => {
     const { name, unique, required, scans, size_bytes, drop } = index;
     // Of two equal indexes, one has to stay: the one behind a constraint, or else the first.
-    const covering = indexes.find((other, place) => place !== at && covers(other, index) && (!covers(index, other) || other.unique || place < at));
+    const covering = indexes.find(
+      (other, place) => place !== at && covers(other, index) && (!covers(index, other) || other.unique || place < at),
+    );
     if (unique) return [];
     if (covering) return DUPLICATE(true, name, { covered_by: covering.name, size_bytes }, drop);
-    const needed = required || indexes.some((other) => other !== index && other.scans !== 0 && !other.unique && covers(index, other));
+    const needed =
+      required || indexes.some((other) => other !== index && other.scans !== 0 && !other.unique && covers(index, other));
     return UNUSED(scans === 0 && !needed, name, { scans, size_bytes }, `If no replica or rare job needs it: ${drop}`);
   });
 }
@@ -35,5 +38,10 @@ export function indexFindings(indexes: readonly IndexUse[]): Finding[] {
 function covers(wide: IndexUse, narrow: IndexUse): boolean {
   const servesPrefixes = /^btree$/i.test(wide.type);
   const starts = narrow.keys.every((key, at) => key === wide.keys[at]);
-  return wide.type === narrow.type && wide.traits === narrow.traits && starts && (servesPrefixes || wide.keys.length === narrow.keys.length);
+  return (
+    wide.type === narrow.type &&
+    wide.traits === narrow.traits &&
+    starts &&
+    (servesPrefixes || wide.keys.length === narrow.keys.length)
+  );
 }

@@ -14,8 +14,17 @@ import { indexFindings } from './indexes';
 export async function mysqlStorage(context: Context, table: TableDetail, args: StorageArguments): Promise<Storage> {
   const reader = context.database.reader(args);
   const here = inScope(reader, table);
-  const [facts = {}] = await readUncached(context, 'information_schema.tables', sql`SELECT * FROM information_schema.tables WHERE ${here}`, {});
-  const parts = await readOptional(context, 'information_schema.statistics', sql`SELECT * FROM information_schema.statistics WHERE ${here} ORDER BY seq_in_index`);
+  const [facts = {}] = await readUncached(
+    context,
+    'information_schema.tables',
+    sql`SELECT * FROM information_schema.tables WHERE ${here}`,
+    {},
+  );
+  const parts = await readOptional(
+    context,
+    'information_schema.statistics',
+    sql`SELECT * FROM information_schema.statistics WHERE ${here} ORDER BY seq_in_index`,
+  );
   const counts = parts.length > 0 ? await optional(context, indexReads(context, table)) : undefined;
   const listing = () => consult(context, 'information_schema.partitions', () => reader.server.catalog.partitions(reader, table));
   const partitions = args.include_partitions ? await optional(context, listing()) : undefined;
@@ -43,7 +52,14 @@ export async function mysqlStorage(context: Context, table: TableDetail, args: S
     ...pick(facts, 'updated_at:update_time'),
     properties: { ...table.properties, ...pick(facts, 'row_format create_options collation:table_collation auto_increment') },
     partitions: partitions?.map((partition) => ({ name: partition.name, ...sizeFields(partition) })),
-    indexes: uses.map(({ name, columns, type, unique, visible, scans }) => ({ name, columns, type, unique, visible, rows_read: scans })),
+    indexes: uses.map(({ name, columns, type, unique, visible, scans }) => ({
+      name,
+      columns,
+      type,
+      unique,
+      visible,
+      rows_read: scans,
+    })),
     findings: indexFindings(uses),
   };
 }
@@ -60,6 +76,9 @@ async function indexReads(context: Context, { database, name }: TableDetail): Pr
       WHERE object_schema = ${database} AND object_name = ${name}`;
     return read(context, 'performance_schema.table_io_waits_summary_by_index_usage', statement);
   }
-  warn(context, `The use of indexes is not counted. It takes ${mariadb ? 'SET GLOBAL userstat = ON;' : 'performance_schema = ON.'}`);
+  warn(
+    context,
+    `The use of indexes is not counted. It takes ${mariadb ? 'SET GLOBAL userstat = ON;' : 'performance_schema = ON.'}`,
+  );
   return undefined;
 }

@@ -1,7 +1,7 @@
 import type { TableDetail } from '../../../engines/catalog';
 import { sql } from '../../../sql/template';
-import type { Context } from '../../child';
 import { sizeFields } from '../../catalog/table-fields';
+import type { Context } from '../../child';
 import { rule } from '../../evidence/findings';
 import { amount, parsed, pick, ratio, sum } from '../../evidence/records';
 import { consult, optional, read, readOptional } from '../../evidence/sources';
@@ -69,7 +69,12 @@ export async function postgresStorage(context: Context, table: TableDetail, args
     properties: { ...table.properties, ...(parsed(facts.options) as object | null) },
     distribution,
     partitions: partitions?.map((partition) => ({ name: partition.name, ...sizeFields(partition) })),
-    indexes: rows.map((row, at) => ({ name: row.name, columns: parsed(row.columns), ...pick(row, 'type valid size_bytes'), scans: uses[at]!.scans })),
+    indexes: rows.map((row, at) => ({
+      name: row.name,
+      columns: parsed(row.columns),
+      ...pick(row, 'type valid size_bytes'),
+      scans: uses[at]!.scans,
+    })),
     findings: [
       ...indexFindings(uses.filter((use) => use.valid)),
       ...uses.flatMap(({ valid, name, size_bytes, rebuild }) => INVALID(!valid, name, { size_bytes }, rebuild)),

@@ -1,14 +1,25 @@
 import type { Scope } from '../../../engines/catalog';
+import { statementProbe } from '../../../runtime/capabilities/probe';
 import { identifier, sql, type Sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { bareDatabase } from '../../evidence/doris-audit';
 import { rule } from '../../evidence/findings';
 import { anyProbe, grant } from '../../evidence/probes';
-import { amount, amounts, foreignText, lowerCase, parsed, pick, sum, textOf, type Fields, type Row } from '../../evidence/records';
+import {
+  amount,
+  amounts,
+  foreignText,
+  lowerCase,
+  parsed,
+  pick,
+  sum,
+  textOf,
+  type Fields,
+  type Row,
+} from '../../evidence/records';
 import { read } from '../../evidence/sources';
 import { databaseOf } from '../../evidence/subjects';
 import { usesIn } from '../../lineage/statements';
-import { statementProbe } from '../../../runtime/capabilities/probe';
 import { FAILURES, hasFailed, namesTable, UNHEALTHY, type Job, type JobSources } from './job';
 
 const ROUTINE_LAG = rule('ROUTINE_LOAD_LAG_RECORDED', 'medium', 'Messages wait to be loaded');
@@ -21,7 +32,8 @@ function loadProbe(id: string, statement: (database: string) => Sql) {
   return statementProbe(
     id,
     ({ database }) => sql`${statement(database ?? 'information_schema')} LIMIT 1`,
-    (server) => grant(`LOAD_PRIV ON ${server.database === undefined ? '*' : server.dialect.displayName(server.database)}.*`)(server),
+    (server) =>
+      grant(`LOAD_PRIV ON ${server.database === undefined ? '*' : server.dialect.displayName(server.database)}.*`)(server),
   );
 }
 
@@ -33,7 +45,11 @@ export const LOADS_READABLE = anyProbe(
   loadProbe('continuous_load_metadata_readable', () => INSERT_JOBS),
 );
 
-function source(name: string, statement: (database: string) => Sql, jobOf: (row: Row, context: Context, database: string) => Job[]) {
+function source(
+  name: string,
+  statement: (database: string) => Sql,
+  jobOf: (row: Row, context: Context, database: string) => Job[],
+) {
   return async (context: Context, scope: Scope) => {
     const database = databaseOf(context, scope);
     return (await read(context, name, statement(database), { database })).flatMap((row) => jobOf(row, context, database));
@@ -60,7 +76,10 @@ function job(job_type: string, id: unknown, row: Row, fix: string, facts: Fields
 
 function batchLoad(row: Row, context: Context, database: string): Job[] {
   const error = foreignText(context, textOf(row.error_msg) ?? row.first_error_msg);
-  const facts = pick(row, 'label progress load_type:type create_time start_time:load_start_time finish_time:load_finish_time transaction_id');
+  const facts = pick(
+    row,
+    'label progress load_type:type create_time start_time:load_start_time finish_time:load_finish_time transaction_id',
+  );
   return [job('batch_load', row.job_id, row, 'Remove the cause, and submit the load again.', { database, error, ...facts })];
 }
 
@@ -78,7 +97,8 @@ function routineLoad(row: Row, context: Context, database: string): Job[] {
   if (bareDatabase(row.db_name ?? database) !== database) return [];
   const name = context.database.server.dialect.displayName(String(row.name));
   const lag = parsed(row.lag);
-  const fix = lowerCase(row.state) === 'paused' ? `Remove the cause, then RESUME ROUTINE LOAD FOR ${name};` : 'Create the job again.';
+  const fix =
+    lowerCase(row.state) === 'paused' ? `Remove the cause, then RESUME ROUTINE LOAD FOR ${name};` : 'Create the job again.';
   const load = job('routine_load', row.id, row, fix, {
     database,
     error: foreignText(context, textOf(row.reason_of_state_changed) ?? row.other_msg),

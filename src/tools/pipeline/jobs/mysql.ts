@@ -27,7 +27,12 @@ async function channels(context: Context): Promise<Job[]> {
       feeds: () => true,
       findings: [
         ...UNHEALTHY(channel.state !== 'running', name, pick(channel, 'state error'), restart),
-        ...BEHIND(Number(channel.lag_seconds) >= LAG_SECONDS, name, pick(channel, 'lag_seconds lag_bytes'), catchUpAdvice(channel)),
+        ...BEHIND(
+          Number(channel.lag_seconds) >= LAG_SECONDS,
+          name,
+          pick(channel, 'lag_seconds lag_bytes'),
+          catchUpAdvice(channel),
+        ),
       ],
     };
   });
@@ -38,7 +43,8 @@ async function events(context: Context, scope: Scope): Promise<Job[]> {
   const statement = sql`SELECT e.*, @@event_scheduler AS scheduler FROM information_schema.events e WHERE ${equals(sql`event_schema`, database)}`;
   const rows = await read(context, 'information_schema.events', statement, scope);
   // The view hides events from an account without the EVENT right, where this statement says so.
-  if (rows.length === 0 && database !== undefined) await read(context, 'SHOW EVENTS', sql`SHOW EVENTS FROM ${identifier(database)}`);
+  if (rows.length === 0 && database !== undefined)
+    await read(context, 'SHOW EVENTS', sql`SHOW EVENTS FROM ${identifier(database)}`);
   const counted = rows.length > 0 && (await holds(context, PERFORMANCE_SCHEMA[0]!));
   const runs = counted ? await readOptional(context, 'performance_schema.events_statements_summary_by_program', RUNS) : [];
   return rows.map((row) => {
@@ -54,7 +60,8 @@ async function events(context: Context, scope: Scope): Promise<Job[]> {
         job_id: String(row.event_name),
         state,
         ...pick(row, 'database:event_schema create_time:created last_executed'),
-        recurring_strategy: row.interval_value === null ? `AT ${row.execute_at}` : `EVERY ${row.interval_value} ${row.interval_field}`,
+        recurring_strategy:
+          row.interval_value === null ? `AT ${row.execute_at}` : `EVERY ${row.interval_value} ${row.interval_field}`,
         ...counts,
         comment: textOf(row.event_comment),
       },

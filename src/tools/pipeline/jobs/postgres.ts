@@ -53,7 +53,9 @@ async function copies(context: Context, scope: Scope): Promise<Job[]> {
 async function subscriptions(context: Context, scope: Scope): Promise<Job[]> {
   const rows = await read(context, 'pg_subscription', SUBSCRIPTIONS, scope);
   const counted = rows.length > 0 && (await statisticsViews(context)).has('pg_stat_subscription_stats');
-  const errors = counted ? await readOptional(context, 'pg_stat_subscription_stats', sql`SELECT * FROM pg_stat_subscription_stats`, scope) : [];
+  const errors = counted
+    ? await readOptional(context, 'pg_stat_subscription_stats', sql`SELECT * FROM pg_stat_subscription_stats`, scope)
+    : [];
   return rows.map(({ id, quoted, tables: listed, ...row }) => {
     const tables = JSON.parse(String(listed)) as string[];
     const counts = Object.entries(errors.find(({ subid }) => String(subid) === id) ?? {});

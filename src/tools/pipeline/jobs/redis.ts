@@ -28,7 +28,8 @@ function consumerGroups(context: Context, { database, table }: Scope & { table?:
     const streams = table === undefined ? await findStreams(context, session) : [bytesOf(table)];
     const replies = await session.send(streams.map((key) => ownCommand(['XINFO', 'GROUPS', key])));
     return replies.flatMap((reply, at) => {
-      if (table === undefined && reply instanceof ErrorReply) return (warn(context, `Some streams were not read: ${reply.message}`), []);
+      if (table === undefined && reply instanceof ErrorReply)
+        return (warn(context, `Some streams were not read: ${reply.message}`), []);
       const stream = Buffer.from(streams[at]!, 'latin1').toString();
       return asList(asText(unlessError(reply))).map((group) => jobOf(context, stream, asRecord(group)));
     });
@@ -41,7 +42,9 @@ async function findStreams(context: Context, session: RedisSession): Promise<Byt
   for (const node of await session.shards()) {
     let cursor = '0';
     for (let scans = 0; scans === 0 || (cursor !== '0' && scans < MOST_SCANS && streams.size < MOST_STREAMS); scans++) {
-      const [reply] = await session.send([ownCommand(['SCAN', cursor, 'COUNT', String(KEYS_A_SCAN), 'TYPE', 'stream'])], { node });
+      const [reply] = await session.send([ownCommand(['SCAN', cursor, 'COUNT', String(KEYS_A_SCAN), 'TYPE', 'stream'])], {
+        node,
+      });
       const [next, keys = []] = asList(unlessError(reply));
       for (const key of asList(keys)) streams.add((key as Buffer).toString('latin1'));
       cursor = String(next);
@@ -55,13 +58,26 @@ function jobOf({ database }: Context, stream: string, group: ReturnType<typeof a
   const [lag, pending, consumers] = [group.lag, group.pending, group.consumers].map(amount);
   const name = String(group.name);
   const [key, quoted] = [stream, name].map(database.server.dialect.displayName);
-  const fields = { job_type: 'consumer_group', job_id: name, table: stream, state: lag ? 'lagging' : 'active', lag, pending, consumers };
+  const fields = {
+    job_type: 'consumer_group',
+    job_id: name,
+    table: stream,
+    state: lag ? 'lagging' : 'active',
+    lag,
+    pending,
+    consumers,
+  };
   return {
     fields: { ...fields, last_delivered_id: group['last-delivered-id'] },
     feeds: (table) => table === stream,
     findings: [
       ...BEHIND(lag, `${quoted} on ${key}`, { lag, consumers }, 'Start more consumers, or find why these stopped reading.'),
-      ...UNACKNOWLEDGED(pending, `${quoted} on ${key}`, { pending }, `If their consumer is gone: XAUTOCLAIM ${key} ${quoted} rescuer 60000 0`),
+      ...UNACKNOWLEDGED(
+        pending,
+        `${quoted} on ${key}`,
+        { pending },
+        `If their consumer is gone: XAUTOCLAIM ${key} ${quoted} rescuer 60000 0`,
+      ),
     ],
   };
 }

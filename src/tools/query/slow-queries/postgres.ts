@@ -15,7 +15,7 @@ interface Installation {
   dated: boolean;
 }
 
-async function installation(database: Database): Promise<Installation> {
+export async function installation(database: Database): Promise<Installation> {
   const [row] = await database.reader({}, probeTimeout(database)).select<Installation>(sql`
     SELECT n.nspname AS schema, (SELECT setting FROM pg_catalog.pg_settings WHERE name = 'pg_stat_statements.track') AS track,
       string_to_array(e.extversion, '.')::int[] >= '{1,8}' AS renamed,
@@ -25,7 +25,7 @@ async function installation(database: Database): Promise<Installation> {
   return row!;
 }
 
-const STATEMENTS_TRACKED: Probe = {
+export const STATEMENTS_TRACKED: Probe = {
   id: 'pg_stat_statements_readable',
   async run(database) {
     const { schema, track } = await installation(database);

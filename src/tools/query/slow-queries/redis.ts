@@ -32,7 +32,11 @@ export const redisSlowQueries: SlowQueryVariant = {
         const [name = '', ...rest] = asList(command).map(String);
         // Arguments are other clients' values and passwords, so no more than the key or the subcommand is shown.
         const shown = TAKES_NO_KEY.test(name) || (database.confinement && !HAS_SUBCOMMAND.test(name)) ? 0 : 1;
-        const words = [name, ...rest.slice(0, shown).map(database.server.dialect.displayName), ...(rest.length > shown ? ['?'] : [])];
+        const words = [
+          name,
+          ...rest.slice(0, shown).map(database.server.dialect.displayName),
+          ...(rest.length > shown ? ['?'] : []),
+        ];
         const item = {
           query_id: String(id),
           time: new Date(Number(time) * 1000).toISOString(),
@@ -45,6 +49,13 @@ export const redisSlowQueries: SlowQueryVariant = {
       }),
     );
     const note = `The newest commands that took longer than slowlog-log-slower-than, and at least ${args.min_duration_ms} ms.`;
-    return { ...livePage(entries.sort((a, b) => b.duration_ms - a.duration_ms), args), window_applied: true, note };
+    return {
+      ...livePage(
+        entries.sort((a, b) => b.duration_ms - a.duration_ms),
+        args,
+      ),
+      window_applied: true,
+      note,
+    };
   },
 };
