@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { adviceOf } from '../../errors/sluice-error';
 import type { Caller } from '../../runtime/caller';
-import { describeDomain, DOMAINS } from '../../tools/domains';
+import { describeDomain, offeredDomains } from '../../tools/domains';
 import { REQUEST_JSON_SCHEMA } from '../../tools/schemas';
 import { inlineCode } from '../plain-text';
 import { signalOf } from '../progress';
@@ -53,7 +53,7 @@ export async function answer(sluice: Sluice, ...[request, context, stream, token
     const place = `You work on ${product} ${version}${database ? `, in the database ${JSON.stringify(database)} alone` : ''}.`;
     const instructions = [place, asking ? ASK_RULES : AGENT_RULES, SHARED_RULES].join('\n');
     const transcript = new Transcript(request.model, instructions, earlierExchanges(context, name), exchange);
-    const domains = asking ? [] : DOMAINS.filter(({ name }) => name !== 'db_write' || connection.settings.access === 'write');
+    const domains = asking ? [] : offeredDomains(sluice.runtime, caller);
     const tools = domains.map((domain) => ({
       name: domain.name,
       description: describeDomain(domain),

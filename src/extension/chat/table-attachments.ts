@@ -6,21 +6,13 @@ import type { TreeNode } from '../trees/node-tree';
 const SCHEME = 'sluice-table';
 
 /** The chat shows the last part of the path as the attachment's name. */
-function uriOf({ connection, target, table }: TableNode): vscode.Uri {
+export function tableUri({ connection, target }: Pick<TableNode, 'connection' | 'target'>): vscode.Uri {
   const address = Buffer.from(JSON.stringify({ connection, target })).toString('base64url');
-  return vscode.Uri.from({ scheme: SCHEME, path: `/${address}/${table.name.replace(/[/\\]/g, '_')}` });
+  return vscode.Uri.from({ scheme: SCHEME, path: `/${address}/${target.table.replace(/[/\\]/g, '_')}` });
 }
 
-/** Lets tables be dragged out of a tree as files. */
-export const tableDragging: vscode.TreeDragAndDropController<TreeNode> = {
-  dragMimeTypes: ['text/uri-list'],
-  dropMimeTypes: [],
-  handleDrag(nodes, transfer) {
-    const tables = nodes.filter((node): node is TableNode => 'table' in node);
-    if (tables.length > 0)
-      transfer.set('text/uri-list', new vscode.DataTransferItem(tables.map((node) => uriOf(node).toString()).join('\r\n')));
-  },
-};
+/** The editor itself drags a row's `resourceUri`, once its tree allows dragging at all. */
+export const tableDragging: vscode.TreeDragAndDropController<TreeNode> = { dragMimeTypes: [], dropMimeTypes: [], handleDrag() {} };
 
 /** Chat attaches only files, so a table's context is served as one. An agent could open it too, so it is read as an agent. */
 export function registerTableAttachments(sluice: Sluice): void {
@@ -39,8 +31,8 @@ export function registerTableAttachments(sluice: Sluice): void {
     readDirectory: () => [],
     ...{ createDirectory: refuse, writeFile: refuse, delete: refuse, rename: refuse },
   };
-  sluice.own(vscode.workspace.registerFileSystemProvider(SCHEME, files, { isCaseSensitive: true, isReadonly: true }));
+  sluice.own(vscode.workspace.registerFileSystemProvider(SCHEME, files, { isCaseSensitive: true }));
   sluice.command('sluice.addTableToChat', (node: TableNode) =>
-    vscode.commands.executeCommand('workbench.action.chat.open', { attachFiles: [uriOf(node)] }),
+    vscode.commands.executeCommand('workbench.action.chat.open', { attachFiles: [tableUri(node)] }),
   );
 }

@@ -1,5 +1,6 @@
 import type { Size, Table, TableColumn, TableDetail } from '../../engines/catalog';
 import { keyOf, shortType } from '../../tools/catalog/table-text';
+import { tableUri } from '../chat/table-attachments';
 import { tooltipOf } from '../plain-text';
 import { icon, messageNode, type TreeNode } from '../trees/node-tree';
 import type { ExplorerNode, Place, TableNode } from './explorer-node';
@@ -15,16 +16,18 @@ export function sizeText({ rowCount, dataBytes }: Size): string {
 
 export function tableNode({ database, scope }: Place, table: Table & Size): TableNode {
   const connection = database.connection.name;
+  const target = { ...scope, table: table.name };
   return {
     key: table.name,
     connection,
     sqlName: table.sqlName,
     table,
-    target: { ...scope, table: table.name },
+    target,
     preview: { ...scope, sql: `SELECT * FROM ${table.sqlName}` },
     leadsTo: (wanted) => wanted.id === table.id,
     item: () => ({
       label: table.name,
+      resourceUri: tableUri({ connection, target }),
       description: [sizeText(table), table.comment].filter(Boolean).join(' · '),
       tooltip: tooltipOf(`${table.sqlName} (${table.rawType.toLowerCase()})`, sizeText(table), table.comment),
       iconPath: icon(table.type === 'table' ? 'table' : 'eye'),
