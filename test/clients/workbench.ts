@@ -46,7 +46,8 @@ export function workbench(page, evaluate) {
       await eventually(async () => (await quickInput.locator('.monaco-inputbox.error').count()) === 0);
       await page.keyboard.press('Enter');
     },
-    pick: (label) => quickInput.locator('.monaco-list-row', { hasText: label }).first().click(),
+    // Rows are recycled and keep their old text hidden, so only what is visible counts.
+    pick: (label) => quickInput.locator('.monaco-list-row').getByText(label).filter({ visible: true }).first().click(),
     dialog: page.locator('.monaco-dialog-box'),
     press: (label) => page.locator('.monaco-dialog-box .monaco-button', { hasText: label }).click(),
     /** The content of the webview that is showing. */

@@ -11,7 +11,8 @@ import { createNumbers, running, slowQuery } from '../servers/sql-servers';
 
 const call = (child_tool, args, more) => ({ name: 'db_query', input: { child_tool, arguments: args, ...more } });
 const query = (sql, args, more) => call('execute_query', { sql, ...args }, more);
-const SQL = 'SELECT c.name, sum(o.total) AS spent\nFROM orders o JOIN customers c ON c.id = o.customer_id\nGROUP BY 1 ORDER BY 2 DESC';
+const SQL =
+  'SELECT c.name, sum(o.total) AS spent\nFROM orders o JOIN customers c ON c.id = o.customer_id\nGROUP BY 1 ORDER BY 2 DESC';
 
 describe('@sluice and other agents', needsEditor('postgres'), () => {
   let editor, server, attached;
@@ -36,8 +37,16 @@ describe('@sluice and other agents', needsEditor('postgres'), () => {
   after(() => editor?.close());
 
   test('it shows each step, and its SQL, rows and plans open beside the chat', async () => {
-    const schema = { name: 'db_catalog', input: { child_tool: 'get_schema_context', arguments: { question: 'customer orders' } } };
-    await ask('Who spends the most?', [[schema], [call('explain_query', { sql: SQL })], [query(SQL)], [`Ada, with 269.90.\n\n\`\`\`sql\n${SQL}\n\`\`\``]]);
+    const schema = {
+      name: 'db_catalog',
+      input: { child_tool: 'get_schema_context', arguments: { question: 'customer orders' } },
+    };
+    await ask('Who spends the most?', [
+      [schema],
+      [call('explain_query', { sql: SQL })],
+      [query(SQL)],
+      [`Ada, with 269.90.\n\n\`\`\`sql\n${SQL}\n\`\`\``],
+    ]);
     const response = editor.lastResponse;
     assert.match(await response.textContent(), /get_schema_context.*tables · \d+ ms.*execute_query.*2 rows · \d+ ms/s);
     await response.getByText('Insert at Cursor').click();
@@ -66,7 +75,11 @@ describe('@sluice and other agents', needsEditor('postgres'), () => {
 
   test('it stays on the active connection and database, and does not repeat a failed call', async () => {
     const before = calls().length;
-    const strays = [query('SELECT 1', {}, { connection: 'locked' }), query('SELECT 1', { database: 'postgres' }), query('SELECT nope')];
+    const strays = [
+      query('SELECT 1', {}, { connection: 'locked' }),
+      query('SELECT 1', { database: 'postgres' }),
+      query('SELECT nope'),
+    ];
     await ask('Wander off', [strays, [strays[2]], ['No.']]);
     const results = (await lastMessages()).filter((message) => message.startsWith('# Error'));
     assert.match(results.join('\n'), /CONNECTION_NOT_FOUND.*DATABASE_NOT_ALLOWED.*nope.*already failed/s);
@@ -74,7 +87,11 @@ describe('@sluice and other agents', needsEditor('postgres'), () => {
   });
 
   test('its ending says whether it ran out, failed or was cancelled', async () => {
-    await ask('Go round', Array.from({ length: 20 }, (_, n) => [query(`SELECT ${n}`)]), 'Ran out of its 12 rounds');
+    await ask(
+      'Go round',
+      Array.from({ length: 20 }, (_, n) => [query(`SELECT ${n}`)]),
+      'Ran out of its 12 rounds',
+    );
     await ask('Break down', [[{ error: 'The model is over its quota' }]], 'over its quota');
     await editor.chat('@sluice Take long', [[query(slowQuery('in_chat'))]]);
     await eventually(() => running(server, 'in_chat'));
@@ -95,13 +112,19 @@ describe('@sluice and other agents', needsEditor('postgres'), () => {
     const [{ messages, tools }] = await editor.modelRequests();
     assert.deepEqual(tools, []);
     assert.match(messages.at(-1), /update_count int.*The schema:.*join orders.customer_id = customers.id/s);
-    assert.ok(calls().slice(before).every(({ child }) => child.startsWith('db_catalog.')));
+    assert.ok(
+      calls()
+        .slice(before)
+        .every(({ child }) => child.startsWith('db_catalog.')),
+    );
   });
 
   test('a table can be dragged into the chat', async () => {
     await editor.startCommand('sluice.goToTable');
     await editor.pick('customers');
-    await editor.row('Databases', 'customers').dragTo(editor.page.locator('.interactive-input-part .chat-editor-container'), { steps: 8, force: true });
+    await editor
+      .row('Databases', 'customers')
+      .dragTo(editor.page.locator('.interactive-input-part .chat-editor-container'), { steps: 8, force: true });
     await editor.page.locator('.interactive-input-part .chat-attached-context', { hasText: 'customers' }).waitFor();
   });
 
@@ -120,7 +143,9 @@ describe('@sluice and other agents', needsEditor('postgres'), () => {
   test('Activity shows outside calls with their refusals, and the status bar marks them', async () => {
     await editor.command('notifications.clearAll');
     await editor.command('sluice.activity.focus');
-    await command(['call', 'db_query.execute_query', '{"sql":"DELETE FROM orders"}', '--connection', 'shop'], { home: editor.home });
+    await command(['call', 'db_query.execute_query', '{"sql":"DELETE FROM orders"}', '--connection', 'shop'], {
+      home: editor.home,
+    });
     await editor.row('Activity', 'DELETE FROM orders').getByText('cli · QUERY_READ_ONLY_VIOLATION').waitFor();
     await editor.page.locator('.statusbar-item[aria-label*="through cli on shop: 1 call, 0 rows, 1 refused"]').first().waitFor();
     await editor.screenshot('activity-dark');

@@ -36,7 +36,10 @@ describe('the daily workflow', needsEditor('postgres', 'redis'), () => {
     editor.evaluate(async (vscode, provider) => {
       const { document, selection } = vscode.window.activeTextEditor;
       const found = await vscode.commands.executeCommand(`vscode.execute${provider}Provider`, document.uri, selection.active);
-      return found.items?.filter((item) => item.label.label).map((item) => item.label.label) ?? found[0].contents[0].value.replaceAll('&nbsp;', ' ');
+      return (
+        found.items?.filter((item) => item.label.label).map((item) => item.label.label) ??
+        found[0].contents[0].value.replaceAll('&nbsp;', ' ')
+      );
     }, provider);
 
   before(async () => {
@@ -55,7 +58,13 @@ describe('the daily workflow', needsEditor('postgres', 'redis'), () => {
     await editor.open('shop.sql');
     await lens('Run').first().click();
     await grid().getByText('3 rows · shop').waitFor();
-    assert.deepEqual([await column(3), await column(5)], [['ada@example.test', 'NULL', 'li@example.test'], ['', '', '']]);
+    assert.deepEqual(
+      [await column(3), await column(5)],
+      [
+        ['ada@example.test', 'NULL', 'li@example.test'],
+        ['', '', ''],
+      ],
+    );
     assert.match(await grid().getByRole('columnheader').nth(3).textContent(), /profile\s*jsonb/);
     assert.equal(await editor.evaluate((vscode) => vscode.window.activeTextEditor.document.fileName.endsWith('shop.sql')), true);
     await grid().getByText('"plan": "pro"').dblclick();
@@ -93,7 +102,9 @@ describe('the daily workflow', needsEditor('postgres', 'redis'), () => {
     const underlined = await eventually(() =>
       editor.evaluate((vscode) => {
         const { document } = vscode.window.activeTextEditor;
-        return vscode.languages.getDiagnostics(document.uri).map(({ range, message }) => `${document.getText(range)}: ${message}`)[0];
+        return vscode.languages
+          .getDiagnostics(document.uri)
+          .map(({ range, message }) => `${document.getText(range)}: ${message}`)[0];
       }),
     );
     assert.match(underlined, /^o\.totl: column o.totl does not exist. Nearest columns: orders.total/);
@@ -119,7 +130,9 @@ describe('the daily workflow', needsEditor('postgres', 'redis'), () => {
     await editor.command('sluice.runQuery');
     await grid().getByText('10,000 rows · shop').waitFor();
     assert.match(await grid().getByRole('alert').textContent(), /first 10,000 rows/);
-    await grid().getByRole('grid').evaluate((table) => table.scrollTo(1e6, 1e6));
+    await grid()
+      .getByRole('grid')
+      .evaluate((table) => table.scrollTo(1e6, 1e6));
     await grid().getByText('1000099', { exact: true }).waitFor();
     assert.ok((await grid().getByRole('gridcell').count()) < 1500);
     await editor.theme('light');
@@ -127,7 +140,9 @@ describe('the daily workflow', needsEditor('postgres', 'redis'), () => {
   });
 
   test('a result can be charted', async () => {
-    await write("SELECT DATE '2025-01-01' + n AS day, round((50 + 40 * sin(n / 4.0))::numeric, 2) AS sales FROM numbers WHERE n <= 30");
+    await write(
+      "SELECT DATE '2025-01-01' + n AS day, round((50 + 40 * sin(n / 4.0))::numeric, 2) AS sales FROM numbers WHERE n <= 30",
+    );
     await editor.command('sluice.runQuery');
     await grid().getByText('30 rows').waitFor();
     await grid().getByLabel('Bar Chart').first().click();

@@ -27,7 +27,7 @@ export function registerCapabilities(sluice: Sluice): void {
 async function domainNodes(sluice: Sluice, connection: Connection, redraw: (node: TreeNode) => void): Promise<TreeNode[]> {
   const [{ DOMAINS }, { survey }] = await Promise.all([import('../../tools/domains'), import('../../tools/manifest')]);
   let turn: Promise<unknown> = Promise.resolve();
-  return DOMAINS.map((domain) => {
+  return DOMAINS.filter(({ writes }) => !writes || connection.settings.access === 'write').map((domain) => {
     const surveying = turn.then(() => survey(domain, connection, sluice.person(), 'current'));
     turn = surveying.catch(() => {});
     return domainNode(domain, surveying, redraw);

@@ -12,7 +12,11 @@ export function tableUri({ connection, target }: Pick<TableNode, 'connection' | 
 }
 
 /** The editor itself drags a row's `resourceUri`, once its tree allows dragging at all. */
-export const tableDragging: vscode.TreeDragAndDropController<TreeNode> = { dragMimeTypes: [], dropMimeTypes: [], handleDrag() {} };
+export const tableDragging: vscode.TreeDragAndDropController<TreeNode> = {
+  dragMimeTypes: [],
+  dropMimeTypes: [],
+  handleDrag() {},
+};
 
 /** Chat attaches only files, so a table's context is served as one. An agent could open it too, so it is read as an agent. */
 export function registerTableAttachments(sluice: Sluice): void {
