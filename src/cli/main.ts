@@ -6,12 +6,13 @@ import { addCallCommand } from './call';
 import { addCheckCommand } from './check';
 import { addPlanCommand } from './plan';
 import { addServeCommand } from './serve';
+import { addTokenCommand } from './token';
 
 /** 1 means a refusal or a failed call. 2 means that the command itself could not be carried out. */
 const USAGE_ERROR = 2;
 
 const program = new Command('sluice').description('Guarded database access for agents.').version(version).exitOverride();
-for (const add of [addServeCommand, addCallCommand, addCheckCommand, addPlanCommand]) add(program);
+for (const add of [addServeCommand, addTokenCommand, addCallCommand, addCheckCommand, addPlanCommand]) add(program);
 
 // A reader that has seen enough, such as `head`, is no failure.
 process.stdout.on('error', () => {});

@@ -47,10 +47,10 @@ export function commandCaller(surface: string, { output }: RuntimeOptions): Call
 
 /** Runs `work` and then ends every statement on the server. The signal fires on Ctrl-C and SIGTERM. */
 export async function withRuntime(
-  options: RuntimeOptions,
+  options: RuntimeOptions & { source?: ConnectionSource },
   work: (runtime: Runtime, stop: AbortSignal) => Promise<void>,
 ): Promise<void> {
-  const runtime = new Runtime(connectionSource(options), {
+  const runtime = new Runtime(options.source ?? connectionSource(options), {
     home: sluiceHome(),
     missingPasswordHint: options.attach ? WAITS_FOR_EDITOR : undefined,
   });

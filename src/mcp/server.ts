@@ -1,64 +1,92 @@
-import {
-  ProtocolError,
-  ProtocolErrorCode,
-  Server,
-  type CallToolResult,
-  type InputRequiredResult,
-  type Tool,
-} from '@modelcontextprotocol/server';
+import { ProtocolError, ProtocolErrorCode, Server } from '@modelcontextprotocol/server';
+import type { CallToolResult, InputRequiredResult, ServerContext } from '@modelcontextprotocol/server';
 import { version } from '../../package.json';
+import { messageOf } from '../errors/sluice-error';
 import type { Caller } from '../runtime/caller';
 import type { Runtime } from '../runtime/runtime';
 import type { Answer } from '../tools/answer';
-import type { Domain } from '../tools/child';
 import { callTool } from '../tools/dispatch';
-import { describeDomain, findDomain, offeredDomains } from '../tools/domains';
-import { REQUEST_JSON_SCHEMA } from '../tools/schemas';
+import { pageOf } from '../tools/lists';
+import type { Offer, Visit } from './edition';
 import { withElicitation } from './elicitation';
+import { getPrompt, listPrompts } from './prompts';
+import { listTools, resolveTool } from './tools';
 
-const annotationsOf = ({ writes = false }: Domain) => ({
-  readOnlyHint: !writes,
-  idempotentHint: !writes,
-  destructiveHint: writes,
-  openWorldHint: false,
-});
+export function createServer(runtime: Runtime, caller: Caller, { mode, edition, call = callTool }: Offer): Server {
+  // Only a client that stays connected can be told that `db_write` has come or gone.
+  const capabilities = { tools: { listChanged: caller.surface === 'stdio' }, resources: {}, prompts: {} };
+  const server = new Server({ name: edition.serviceName, version }, { capabilities });
+  const visitOf = ({ mcpReq: { signal } }: ServerContext): Visit => ({
+    runtime,
+    caller: { ...caller, signal },
+    mode,
+    edition,
+    call,
+  });
 
-export function createServer(runtime: Runtime, caller: Caller, call = callTool): Server {
-  const server = new Server({ name: 'sluice', version }, { capabilities: { tools: { listChanged: true } } });
+  function paged<Item extends { name: string }>(all: Item[], cursor: string | undefined) {
+    try {
+      // A number would be taken for a page, and the protocol's cursors are always ours.
+      if (cursor !== undefined && !cursor.includes('.')) throw new Error('This is no cursor of this list.');
+      const context = { runtime, caller, metadata: {}, warnings: [], showAs() {} };
+      const { items, next_cursor } = pageOf(all, { limit: edition.pageSize, page: cursor }, context, (item) => item.name);
+      return [items, next_cursor === null ? {} : { nextCursor: next_cursor }] as const;
+    } catch (error) {
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, messageOf(error), { cursorError: 'INVALID_CURSOR' });
+    }
+  }
 
-  server.setRequestHandler('tools/list', () => ({
-    tools: offeredDomains(runtime, caller).map((domain): Tool => ({
-      name: domain.name,
-      description: describeDomain(domain),
-      inputSchema: REQUEST_JSON_SCHEMA,
-      annotations: annotationsOf(domain),
-    })),
+  server.setRequestHandler('tools/list', async ({ params }, context) => {
+    const [tools, more] = paged(await listTools(visitOf(context)), params?.cursor);
+    return { tools, ...more };
+  });
+  server.setRequestHandler('tools/call', ({ params }, context) => useTool(server, context, visitOf(context), params));
+
+  server.setRequestHandler('resources/list', async ({ params }, context) => {
+    const [resources, more] = paged(await edition.resources.list(visitOf(context)), params?.cursor);
+    return { resources, ...more };
+  });
+  server.setRequestHandler('resources/templates/list', (_, context) => ({
+    resourceTemplates: edition.resources.templates(visitOf(context)),
+  }));
+  server.setRequestHandler('resources/read', async ({ params: { uri } }, context) => ({
+    contents: [{ uri, ...(await edition.resources.read(visitOf(context), uri)) }],
   }));
 
-  server.setRequestHandler(
-    'tools/call',
-    async ({ params: { name, arguments: input } }, context): Promise<CallToolResult | InputRequiredResult> => {
-      const domain = findDomain(name);
-      if (!domain)
-        throw new ProtocolError(ProtocolErrorCode.InvalidParams, `No tool ${name}.`, { name, toolErrorCode: 'TOOL_NOT_FOUND' });
-      const answer = await (domain.writes
-        ? withElicitation(server, context, [caller.identity, name, input], (asking) =>
-            call(runtime, { ...caller, ...asking }, domain, input),
-          )
-        : call(runtime, { ...caller, signal: context.mcpReq.signal }, domain, input));
-      if (!('envelope' in answer)) return answer as InputRequiredResult;
-      const { envelope, text } = answer as Answer;
-      if (envelope.mode === 'error' && envelope.error.details.malformed_request) {
-        const { message, details } = envelope.error;
-        throw new ProtocolError(ProtocolErrorCode.InvalidParams, message, { name, violations: details.violations });
-      }
-      return {
-        content: [{ type: 'text', text }],
-        // Several hosts would give the model this instead of the compact text.
-        ...(caller.output === 'json' && { structuredContent: { ...envelope } }),
-        ...(envelope.mode === 'error' && { isError: true }),
-      };
-    },
-  );
+  server.setRequestHandler('prompts/list', ({ params }, context) => {
+    const [prompts, more] = paged(listPrompts(visitOf(context)), params?.cursor);
+    return { prompts, ...more };
+  });
+  server.setRequestHandler('prompts/get', ({ params }, context) => getPrompt(visitOf(context), params.name, params.arguments));
   return server;
+}
+
+async function useTool(
+  server: Server,
+  context: ServerContext,
+  visit: Visit,
+  { name, arguments: given }: { name: string; arguments?: Record<string, unknown> },
+): Promise<CallToolResult | InputRequiredResult> {
+  const { runtime, caller, call, edition } = visit;
+  const { domain, input } = resolveTool(visit, name, given) ?? {};
+  if (!domain)
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, `No tool ${name}.`, { name, toolErrorCode: 'TOOL_NOT_FOUND' });
+  const outcome = await (domain.writes
+    ? withElicitation(server, context, [caller.identity, name, input], (asking) =>
+        call(runtime, { ...caller, ...asking }, domain, input),
+      )
+    : call(runtime, caller, domain, input));
+  if (!('envelope' in outcome)) return outcome as InputRequiredResult;
+  const answer = outcome as Answer;
+  if (answer.envelope.mode === 'error' && answer.envelope.error.details.malformed_request) {
+    const { message, details } = answer.envelope.error;
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, message, { name, violations: details.violations });
+  }
+  const { envelope, text } = edition.present(answer);
+  return {
+    content: [{ type: 'text', text }],
+    // Several hosts would give the model this instead of the compact text.
+    ...(caller.output === 'json' && { structuredContent: { ...envelope } }),
+    ...(answer.envelope.mode === 'error' && { isError: true }),
+  };
 }

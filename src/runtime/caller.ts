@@ -13,6 +13,8 @@ export interface Caller {
   readonly defaultConnection?: string;
   /** Narrows an agent to one connection, and to one of its databases. */
   readonly confinedTo?: { readonly connection: string; readonly database?: string };
+  /** Exactly what it may discover and call. Without them, everything. */
+  readonly scopes?: ReadonlySet<string>;
   /** Longer answers are kept and served in pages of this many characters. */
   readonly pageChars?: number;
   /** Lets a surface refuse a call after it has been audited, by throwing. */

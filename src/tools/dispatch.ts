@@ -15,6 +15,7 @@ import { renderFailure, toFailure, unavailable } from './failure';
 import { renderManifest, survey, toManifest } from './manifest';
 import { renderRows } from './rows';
 import { inputSchemaOf, requestSchema, validated, type Request } from './schemas';
+import { failureFor, mayCall, visibleDomain, withoutHidden, withoutHiddenAdvice, withoutHiddenLines } from './scopes';
 import { escapeText } from './text/escape';
 import { maskedLine } from './text/masked';
 import { outline } from './text/outline';
@@ -25,7 +26,7 @@ export async function callTool(runtime: Runtime, caller: Caller, domain: Domain,
   const id = newRequestId();
   const [signal, finish] = runtime.running.begin(id, caller);
   try {
-    return await new Call(id, runtime, { ...caller, signal }, domain, input).answer();
+    return await new Call(id, runtime, { ...caller, signal }, visibleDomain(domain, caller), input).answer();
   } finally {
     finish();
   }
@@ -66,7 +67,7 @@ class Call {
       text = this.present(outcome);
     } catch (thrown) {
       const stopped = hasReason(thrown, CANCELLED) && caller.signal?.reason instanceof SluiceError;
-      const error = toFailure(stopped ? caller.signal!.reason : thrown, domain, this.connection?.secrets);
+      const error = failureFor(toFailure(stopped ? caller.signal!.reason : thrown, domain, this.connection?.secrets), caller);
       const names = { domain: domain.name, child_tool: this.child?.name, manifest_version: this.manifestVersion };
       outcome = { envelope: { mode: 'error', ...names, error }, render: () => renderFailure(error) };
       text = this.present(outcome);
@@ -91,21 +92,25 @@ class Call {
   }
 
   private findChild(name: string): Child {
-    const named = (child: Child) => child.name === name;
-    const child = this.domain.children.find(named);
+    // A child that may not be called gets the very answer of one that does not exist.
+    const within = (domain: Domain) =>
+      domain.children.find((child) => child.name === name && mayCall(this.caller, domain, child));
+    const child = within(this.domain);
     if (child) return child;
-    const home = DOMAINS.find((domain) => domain.children.some(named));
+    const home = DOMAINS.find(within);
     const hint = home ? `It belongs to the tool ${home.name}.` : this.childrenHint();
     throw new SluiceError(CHILD_NOT_FOUND, `${this.domain.name} has no child ${name}.`, { hint });
   }
 
   private childrenHint(): string {
-    return `Its children: ${this.domain.children.map((child) => child.name).join(', ')}.`;
+    const callable = this.domain.children.filter((child) => mayCall(this.caller, this.domain, child));
+    return `Its children: ${callable.map((child) => child.name).join(', ') || 'none'}.`;
   }
 
   private async discover(): Promise<Outcome> {
     const found = await survey(this.domain, this.connection!, this.caller, 'current');
-    return { envelope: toManifest(found), render: () => renderManifest(found) };
+    const render = () => withoutHiddenLines(renderManifest(found), this.caller);
+    return { envelope: withoutHiddenAdvice(toManifest(found), this.caller), render };
   }
 
   private async execute(child: Child, request: Request): Promise<Outcome> {
@@ -141,7 +146,8 @@ class Call {
     throw new SluiceError(MANIFEST_STALE, `The manifest is now ${this.manifestVersion}.`, { hint });
   }
 
-  private result(child: Child, payload: unknown, { warnings, metadata }: LocalContext): Outcome {
+  private result(child: Child, payload: unknown, { metadata, ...notes }: LocalContext): Outcome {
+    const warnings = notes.warnings.map((text) => withoutHidden(text, this.caller, { keepFirstClause: true }));
     const { data, error } = child.output.safeParse(payload);
     if (error) throw new SluiceError(RESULT_INVALID, `The result breaks its schema at ${error.issues[0]?.path.join('.')}.`);
     const truncated = (data as { truncated?: unknown }).truncated === true;

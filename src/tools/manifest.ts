@@ -11,6 +11,7 @@ import type { Connection } from '../runtime/connection';
 import { Database } from '../runtime/database';
 import type { Child, Domain } from './child';
 import { inputSchemaOf } from './schemas';
+import { CALL_DENIED, mayCall } from './scopes';
 import { escapeText } from './text/escape';
 import { signatureOf, type JsonSchema } from './text/signature';
 
@@ -71,12 +72,9 @@ export async function survey(domain: Domain, connection: Connection, caller: Cal
   const children: Survey['children'] = [];
   const probing = async () => {
     for (const child of domain.children) {
-      const availability = !('variants' in child)
-        ? LOCAL
-        : database
-          ? await assess(child.variants, database, freshness)
-          : failure;
-      children.push([child, availability]);
+      if (!mayCall(caller, domain, child)) children.push([child, CALL_DENIED]);
+      else if (!('variants' in child)) children.push([child, LOCAL]);
+      else children.push([child, database ? await assess(child.variants, database, freshness) : failure]);
     }
   };
   await unlessCancelled(probing(), caller.signal);

@@ -36,7 +36,7 @@ export interface Availability {
 /** When every variant fails, the failure that says most is reported. */
 const TELLING_ORDER: readonly Availability['status'][] = ['misconfigured', 'degraded', 'unknown', 'unavailable'];
 
-const SERVER_ANSWERS: Probe = {
+export const SERVER_ANSWERS: Probe = {
   id: 'query_execution_readable',
   async run(database) {
     const reader = database.reader({}, probeTimeout(database));

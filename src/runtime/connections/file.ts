@@ -18,19 +18,26 @@ export function readConnections(path: string): Map<string, ConnectionSettings> {
   return parseConnections(path, readText(path));
 }
 
-/** Edits one value under `connections`, keeping comments. `undefined` removes it. Safe against other writers and crashes. */
-export async function editConnections(path: string, keys: string[], value: unknown): Promise<void> {
-  const [{ lock }, { default: writeAtomically }] = await Promise.all([import('proper-lockfile'), import('write-file-atomic')]);
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  const release = await lock(path, { realpath: false, stale: 5000, retries: { retries: 60, minTimeout: 10, maxTimeout: 200 } });
-  try {
+/** Edits one value under `connections`, keeping comments. `undefined` removes it. */
+export function editConnections(path: string, keys: string[], value: unknown): Promise<void> {
+  return rewriteExclusively(path, () => {
     const text = readText(path);
     // A file that cannot be read may hold what this version does not know, so it is left as it is.
     parseConnections(path, text);
     const formattingOptions = { insertSpaces: true, tabSize: 2 };
     const edited = applyEdits(text, modify(text, ['connections', ...keys], value, { formattingOptions }));
     parseConnections(path, edited);
-    await writeAtomically(path, edited, { mode: 0o600 });
+    return edited;
+  });
+}
+
+/** Replaces an owner-only file with what `rewrite` makes of it. Safe against other writers and crashes. */
+export async function rewriteExclusively(path: string, rewrite: () => string): Promise<void> {
+  const [{ lock }, { default: writeAtomically }] = await Promise.all([import('proper-lockfile'), import('write-file-atomic')]);
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const release = await lock(path, { realpath: false, stale: 5000, retries: { retries: 60, minTimeout: 10, maxTimeout: 200 } });
+  try {
+    await writeAtomically(path, rewrite(), { mode: 0o600 });
   } finally {
     await release();
   }

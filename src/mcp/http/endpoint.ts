@@ -1,0 +1,75 @@
+import { createMcpHandler, ProtocolErrorCode } from '@modelcontextprotocol/server';
+import type { ServerResponse } from 'node:http';
+import { pipeline } from 'node:stream/promises';
+import type { Authentication } from '../auth/authentication';
+import type { Identity } from '../auth/identity';
+import { METHOD_SCOPES, within } from '../auth/scopes';
+import { createServer } from '../server';
+import { ConcurrencyLimit, RateLimit } from './limits';
+import { readJson, Refusal, sendJson, type Exchange } from './messages';
+import type { Service } from './settings';
+import { Tenants } from './tenants';
+
+/** The protocol sees these alone, so a token goes no further than the check. */
+const isProtocolHeader = (name: string) => name === 'accept' || name === 'content-type' || name.startsWith('mcp-');
+
+/** `POST /mcp`. Nothing is kept between requests, so any replica can serve any of them. */
+export function createEndpoint(service: Service, authentication: Authentication) {
+  const { settings, output, edition } = service;
+  const tenants = new Tenants(service.source, service.home);
+  const rate = new RateLimit(settings.limits.requestsPerMinute);
+  const concurrency = new ConcurrencyLimit(settings.limits.concurrentCalls);
+  const subscriptions = new Set<ServerResponse>();
+  const handler = createMcpHandler(({ authInfo }) => {
+    const identity = authInfo!.extra!.identity as Identity;
+    const caller = { surface: 'http', identity: identity.name, actor: 'agent', output } as const;
+    return createServer(tenants.runtimeOf(identity), { ...caller, scopes: within(identity.scopes, edition.scopes) }, service);
+  });
+
+  async function serve({ request, response, address }: Exchange): Promise<void> {
+    const gone = new AbortController();
+    response.once('close', () => response.writableEnded || gone.abort());
+    const identity = await authentication.identify(request, address);
+    rate.take(identity.name);
+    const leave = concurrency.enter(identity.name);
+    try {
+      const message = await readJson(request, settings.limits.bodyBytes);
+      if (message === undefined) return refuseMessage(response, ProtocolErrorCode.ParseError, 'The body is not JSON.');
+      // A batch would pass many calls through the limits as one.
+      if (Array.isArray(message)) return refuseMessage(response, ProtocolErrorCode.InvalidRequest, 'Send one message a request.');
+      const method = (message as { method?: string } | null)?.method ?? '';
+      const scope = METHOD_SCOPES.get(method);
+      if (scope && !identity.scopes.has(scope))
+        throw new Refusal(403, 'insufficient_scope', `This needs the scope ${scope}.`, { scope });
+      if (method === 'subscriptions/listen') subscriptions.add(response);
+      if (gone.signal.aborted) return;
+
+      const headers = Object.entries(request.headers).filter(([name]) => isProtocolHeader(name)) as [string, string][];
+      const authInfo = { token: '', clientId: identity.name, scopes: [], extra: { identity } };
+      const forwarded = new Request('http://localhost/mcp', { method: 'POST', headers, signal: gone.signal });
+      await relay(await handler.fetch(forwarded, { authInfo, parsedBody: message }), response);
+    } finally {
+      subscriptions.delete(response);
+      leave();
+    }
+  }
+
+  return {
+    serve,
+    /** These never end by themselves, so a drain does not wait for them. */
+    endSubscriptions: () => subscriptions.forEach((response) => response.destroy()),
+    close: () => handler.close().then(() => tenants.close()),
+  };
+}
+
+function refuseMessage(response: ServerResponse, code: number, message: string): void {
+  sendJson(response, 400, { jsonrpc: '2.0', id: null, error: { code, message } });
+}
+
+async function relay(answer: Response, response: ServerResponse): Promise<void> {
+  response.statusCode = answer.status;
+  answer.headers.forEach((value, name) => name === 'connection' || response.setHeader(name, value));
+  if (answer.headers.get('content-type') !== 'text/event-stream') return void response.end(await answer.text());
+  // The only failure is that the client has gone.
+  await pipeline(answer.body as unknown as AsyncIterable<Uint8Array>, response).catch(() => {});
+}
