@@ -38,7 +38,10 @@ export async function serve({
     command: launcher ?? process.execPath,
     args: [...(launcher ? [] : [CLI]), 'serve', '--output', output, ...(url && !settings ? ['--url', url] : []), ...args],
     env: { SLUICE_HOME: home, HOME: home, ...env },
+    stderr: 'pipe',
   });
+  let stderr = '';
+  transport.stderr.on('data', (chunk) => (stderr += chunk)).pipe(process.stderr);
   const client = new Client({ name: 'test', version: '1' }, clientOptions);
   open.add(client);
   await client.connect(transport);
@@ -76,6 +79,7 @@ export async function serve({
       const [domain, child] = target.split('.');
       return (await envelope(domain, undefined, request)).children.find(({ name }) => name === child).availability;
     },
+    stderr: () => stderr,
     audit: () => readAudit(home),
     close: () => client.close(),
   };

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { before, test } from 'node:test';
 import { sluice as command } from '../clients/command';
 import { serve } from '../clients/mcp';
+import { assertSmallPeak } from '../faults/memory';
 import { eventually } from '../servers/process';
 import { startProxy } from '../servers/proxy';
 import { createNumbers, describeOnEngines, running, slowQuery } from '../servers/sql-servers';
@@ -61,8 +61,7 @@ describeOnEngines('limits', (server) => {
     const lines = (await text.text(QUERY, { sql })).split('\n');
     assert.equal(lines[1], `7\t${'é'.repeat(2000)}\\…(cut, 100000000 bytes in all)\tafter`);
     assert.match(lines.at(-1), /cell_limit/);
-    if (process.platform === 'linux')
-      assert.ok(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${text.pid}/status`, 'utf8'))[1] < 170_000);
+    assertSmallPeak(text.pid);
 
     const { data, metadata } = await sluice.envelope(QUERY, { sql: sql.replace('50000000', '9000000') });
     assert.deepEqual(
