@@ -1,0 +1,15 @@
+import * as z from 'zod';
+import { defineChild } from '../child';
+import { foundSchema, renderFound } from './answers';
+import { rowArguments, subject, vectorArguments } from './arguments';
+import { vectorVariants } from './probes';
+
+export const vectorSearch = defineChild({
+  name: 'vector_search',
+  title: 'Search by meaning',
+  description: 'The rows nearest to a vector, a text or a row.',
+  input: z.strictObject({ ...subject, ...vectorArguments, ...rowArguments }),
+  output: foundSchema,
+  render: renderFound,
+  variants: vectorVariants(async (args, context) => (await import('./searches')).searchVectors(args, context)),
+});

@@ -1,0 +1,34 @@
+import type { Domain } from '../child';
+import { getSemanticContext } from './get-semantic-context';
+import { getSemanticMappingStatus } from './get-semantic-mapping-status';
+import { getSemanticModelSummary } from './get-semantic-model-summary';
+import { listSemanticModels } from './list-semantic-models';
+import {
+  getMetricflowGroupBys,
+  getMetricflowStatus,
+  listMetricflowMetrics,
+  listMetricflowModels,
+  listMetricflowSavedQueries,
+} from './metricflow/listings';
+import { compileMetricflowQuery, executeMetricflowQuery, getMetricflowDimensionValues } from './metricflow/queries';
+
+export const semanticDomain: Domain = {
+  name: 'db_semantic',
+  title: 'Database Semantic Layer',
+  summary: 'Business metrics by name.',
+  icon: 'graph',
+  children: [
+    listSemanticModels,
+    getSemanticModelSummary,
+    getSemanticContext,
+    getSemanticMappingStatus,
+    listMetricflowModels,
+    getMetricflowStatus,
+    listMetricflowMetrics,
+    getMetricflowGroupBys,
+    listMetricflowSavedQueries,
+    getMetricflowDimensionValues,
+    compileMetricflowQuery,
+    executeMetricflowQuery,
+  ],
+};
