@@ -15,7 +15,8 @@ const answerSchema = z.object({ data: z.array(z.object({ embedding: vectorSchema
 /** One call to a model: Doris's own where AI functions are allowed, else the connection's endpoint. */
 export async function embed(database: Database, text: string): Promise<number[]> {
   const { server, connection } = database;
-  if (server.engine !== 'doris' || !connection.settings.aiFunctions) return decoded(answerSchema, await post(database, text)).data[0]!.embedding;
+  if (server.engine !== 'doris' || !connection.settings.aiFunctions)
+    return decoded(answerSchema, await post(database, text)).data[0]!.embedding;
   const limits = { maxRows: 1, maxBytes: MOST_BYTES, maxCellBytes: MOST_BYTES };
   const { rows } = await database.unseen({ sql: server.dialect.build(sql`SELECT EMBED(${text})`).text }, limits);
   return decoded(vectorSchema, String(rows[0]?.[0]));
@@ -63,10 +64,11 @@ async function bodyOf({ ok, status, body }: Response): Promise<string> {
   }
   const chunks: Uint8Array[] = [];
   let bytes = 0;
-  for await (const chunk of body ?? []) {
+  const write = (chunk: Uint8Array) => {
     if ((bytes += chunk.length) > MOST_BYTES) throw new SluiceError(EMBEDDING_FAILED, 'The embedding is larger than 4 MiB.');
     chunks.push(chunk);
-  }
+  };
+  await body?.pipeTo(new WritableStream({ write }));
   return Buffer.concat(chunks).toString();
 }
 

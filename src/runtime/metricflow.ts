@@ -28,7 +28,11 @@ const refusal = z.object({ reason_code: z.string().regex(/^[A-Z][A-Z0-9_]{0,127}
 /** One request to one new process. Gives the answer's `data`. */
 export async function askProvider(provider: Provider, operation: string, args: object, signal?: AbortSignal) {
   const request_id = randomUUID();
-  const output = await exchange(provider, JSON.stringify({ protocol_version: PROTOCOL, request_id, operation, arguments: args }), signal);
+  const output = await exchange(
+    provider,
+    JSON.stringify({ protocol_version: PROTOCOL, request_id, operation, arguments: args }),
+    signal,
+  );
   const answer = objectIn(output);
   if (answer.protocol_version !== PROTOCOL || answer.request_id !== request_id) {
     throw new SluiceError(PROTOCOL_MISMATCH, `The provider did not echo the request_id and the protocol_version ${PROTOCOL}.`);
@@ -55,7 +59,12 @@ function exchange({ command, projectDirectory, timeoutSeconds, maxOutputBytes }:
     if (signal?.aborted) throw cancelled();
     const [program = '', ...args] = command;
     // In a group of its own, whatever the provider starts can be ended with it.
-    const child = spawn(program, args, { cwd: projectDirectory ?? dirname(program), env: ENVIRONMENT, detached: HAS_GROUPS, windowsHide: true });
+    const child = spawn(program, args, {
+      cwd: projectDirectory ?? dirname(program),
+      env: ENVIRONMENT,
+      detached: HAS_GROUPS,
+      windowsHide: true,
+    });
     const chunks: Buffer[] = [];
     let [outBytes, errorBytes, over] = [0, 0, false];
 
@@ -80,7 +89,10 @@ function exchange({ command, projectDirectory, timeoutSeconds, maxOutputBytes }:
     }
     const abort = () => end(cancelled());
     const flooded = (bytes: number) => end(new SluiceError(PROVIDER_FLOODED, `The provider wrote more than ${bytes} bytes.`));
-    const timer = setTimeout(() => end(new SluiceError(PROVIDER_TIMEOUT, `The provider did not finish in ${timeoutSeconds} s.`)), timeoutSeconds * 1000);
+    const timer = setTimeout(
+      () => end(new SluiceError(PROVIDER_TIMEOUT, `The provider did not finish in ${timeoutSeconds} s.`)),
+      timeoutSeconds * 1000,
+    );
     signal?.addEventListener('abort', abort);
     process.on('exit', kill);
 
@@ -92,7 +104,9 @@ function exchange({ command, projectDirectory, timeoutSeconds, maxOutputBytes }:
       const how = killedBy ?? `exit status ${status}`;
       end(status === 0 ? undefined : new SluiceError(PROVIDER_FAILED, `The provider ended with ${how}.`));
     });
-    child.stdout.on('data', (chunk: Buffer) => ((outBytes += chunk.length) > maxOutputBytes ? flooded(maxOutputBytes) : chunks.push(chunk)));
+    child.stdout.on('data', (chunk: Buffer) =>
+      (outBytes += chunk.length) > maxOutputBytes ? flooded(maxOutputBytes) : chunks.push(chunk),
+    );
     // Its error output can quote a profile's credentials, so it is only counted.
     child.stderr.on('data', (chunk: Buffer) => (errorBytes += chunk.length) > MOST_STDERR_BYTES && flooded(MOST_STDERR_BYTES));
     // A provider that exits without reading is judged by its exit and its output.

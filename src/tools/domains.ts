@@ -8,6 +8,8 @@ import { lakehouseDomain } from './lakehouse/domain';
 import { pipelineDomain } from './pipeline/domain';
 import { queryDomain } from './query/domain';
 import { inputSchemaOf } from './schemas';
+import { searchDomain } from './search/domain';
+import { semanticDomain } from './semantic/domain';
 import { signatureOf } from './text/signature';
 import { writeDomain } from './write/domain';
 
@@ -17,8 +19,10 @@ export const DOMAINS: readonly Domain[] = [
   queryDomain,
   clusterDomain,
   pipelineDomain,
+  searchDomain,
   governanceDomain,
   lakehouseDomain,
+  semanticDomain,
   writeDomain,
 ];
 

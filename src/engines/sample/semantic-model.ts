@@ -1,7 +1,12 @@
 const ansi = (expression: string) => ({ dialects: [{ dialect: 'ANSI_SQL', expression }] });
 const called = (synonyms: string[]) => synonyms.length > 0 && { ai_context: { synonyms } };
 
-const field = (name: string, datatype: string, ...synonyms: string[]) => ({ name, expression: ansi(name), datatype, ...called(synonyms) });
+const field = (name: string, datatype: string, ...synonyms: string[]) => ({
+  name,
+  expression: ansi(name),
+  datatype,
+  ...called(synonyms),
+});
 
 const metric = (name: string, expression: string, description: string, ...synonyms: string[]) => ({
   name,
@@ -10,7 +15,13 @@ const metric = (name: string, expression: string, description: string, ...synony
   ...called(synonyms),
 });
 
-const link = (from: string, column: string, to: string) => ({ name: `${from}_to_${to}`, from, to, from_columns: [column], to_columns: ['id'] });
+const link = (from: string, column: string, to: string) => ({
+  name: `${from}_to_${to}`,
+  from,
+  to,
+  from_columns: [column],
+  to_columns: ['id'],
+});
 
 const SOLD = "orders.status IN ('paid', 'shipped')";
 
@@ -19,13 +30,23 @@ const datasets = [
     name: 'customers',
     primary_key: ['id'],
     ...called(['buyers', 'clients']),
-    fields: [field('id', 'Integer'), field('name', 'String'), field('country', 'String', 'market', 'region'), field('signed_up', 'Date')],
+    fields: [
+      field('id', 'Integer'),
+      field('name', 'String'),
+      field('country', 'String', 'market', 'region'),
+      field('signed_up', 'Date'),
+    ],
   },
   {
     name: 'products',
     primary_key: ['id'],
     ...called(['drinks', 'articles']),
-    fields: [field('id', 'Integer'), field('name', 'String'), field('category', 'String', 'product type'), field('price', 'Decimal')],
+    fields: [
+      field('id', 'Integer'),
+      field('name', 'String'),
+      field('category', 'String', 'product type'),
+      field('price', 'Decimal'),
+    ],
   },
   {
     name: 'orders',

@@ -1,6 +1,11 @@
 import { failed, invalid, retryable, type Reason } from '../sluice-error';
 
-const unloadable = (name: string, meaning: string): Reason => ({ name, code: 'CHILD_CAPABILITY_UNAVAILABLE', status: 503, meaning });
+const unloadable = (name: string, meaning: string): Reason => ({
+  name,
+  code: 'CHILD_CAPABILITY_UNAVAILABLE',
+  status: 503,
+  meaning,
+});
 
 export const MODEL_NOT_FOUND = invalid('SEMANTIC_MODEL_NOT_FOUND', 'No model that the account can see has that model_ref.', 404);
 export const DEPENDENCY_UNRESOLVED = invalid('SEMANTIC_DEPENDENCY_UNRESOLVED', 'The model shows nothing of that name.', 404);

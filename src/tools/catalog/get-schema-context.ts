@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { SQL_ENGINES } from '../../engines/session';
 import { scope } from '../arguments';
 import { defineChild } from '../child';
+import { hasModels } from '../semantic/ossie/provider';
 import { COLUMNS_READABLE, TABLES_READABLE } from './probes';
 
 const DEFAULT_CHARS = 4000;
@@ -25,7 +26,12 @@ export const getSchemaContext = defineChild({
       probes: [TABLES_READABLE, COLUMNS_READABLE],
       async run(args, { database }) {
         const [{ schemaContext }, index] = await Promise.all([import('./schema-context'), database.schemaIndex(args)]);
-        return schemaContext(index, database.server, args.question, args.max_chars ?? DEFAULT_CHARS);
+        const maxChars = args.max_chars ?? DEFAULT_CHARS;
+        if (!hasModels(database)) return schemaContext(index, database.server, args.question, maxChars);
+        const { schemaHints } = await import('../semantic/ossie/schema-hints');
+        const { words, text } = await schemaHints(database, args, args.question, maxChars / 4);
+        const found = schemaContext(index, database.server, [args.question, ...words].join(' '), maxChars - text.length);
+        return { ...found, context: text + found.context };
       },
     },
   ],

@@ -8,7 +8,9 @@ export const foundSchema = rowsSchema.extend({ sql: z.string() }).loose();
 
 export function renderFound(found: z.output<typeof foundSchema>, metadata: Notes['metadata']): string {
   const { columns, rows, row_count, truncated, sql, settings, ...facts } = found;
-  const said = Object.entries({ ...facts, ...(settings as object) }).flatMap(([name, value]) => (value ? `${name}=${value}` : []));
+  const said = Object.entries({ ...facts, ...(settings as object) }).flatMap(([name, value]) =>
+    value ? `${name}=${value}` : [],
+  );
   // A vector would cost thousands of tokens to repeat.
   const short = sql.replace(/'([[{](?:[-+.:\de]+,){3})[-+.,:\de]{100,}/g, "'$1…");
   const notes = [...(said.length > 0 ? [said.join(', ')] : []), ...short.split(';\n').map((each) => `SQL: ${each}`)];

@@ -36,11 +36,20 @@ export const rowArguments = {
 export const vectorArguments = {
   vector_column: vectorColumn,
   query_vector: z
-    .union([vector(100_000), z.string().regex(/^\s*(\[[-+.,\de\s]+\]|\{[-+.,:\de\s]*\}\/\d+)\s*$/i).max(500_000)])
+    .union([
+      vector(100_000),
+      z
+        .string()
+        .regex(/^\s*(\[[-+.,\de\s]+\]|\{[-+.,:\de\s]*\}\/\d+)\s*$/i)
+        .max(500_000),
+    ])
     .optional()
     .describe('Numbers, or {1:0.5}/9 for sparsevec. Pass this, query_text or like_row'),
   query_text: query.optional().describe("Embedded by the connection's model"),
-  like_row: z.union([scalar, z.record(name, scalar)]).optional().describe("A row's key, or {column: value}"),
+  like_row: z
+    .union([scalar, z.record(name, scalar)])
+    .optional()
+    .describe("A row's key, or {column: value}"),
   metric,
   probes: count(1e6),
   ef_search: count(1e6),

@@ -8,15 +8,19 @@ import { isZero, queryVector } from './query-vector';
 import type { Ranking, Selection } from './ranking';
 import { badArgument, type Target } from './target';
 
-export interface VectorFacts {
+export type VectorFacts = {
   metric: Metric;
   /** The search that gave the rows. */
   method: 'index' | 'iterative_index' | 'exact' | 'exact_fallback';
   index?: string;
   settings?: Nearness['settings'];
-}
+};
 
-export function indexFor(target: Target, column: TableColumn, asked: Metric | undefined): { metric: Metric; index?: SearchIndex } {
+export function indexFor(
+  target: Target,
+  column: TableColumn,
+  asked: Metric | undefined,
+): { metric: Metric; index?: SearchIndex } {
   const indexes = indexesOn(column.name, target.indexes, 'vector').filter((index) => index.metric);
   const metric = asked ?? indexes[0]?.metric ?? 'l2';
   return { metric, index: indexes.find((index) => index.metric === metric) };
@@ -31,7 +35,8 @@ export async function planByVector(target: Target, args: VectorArguments, select
   const { metric, index } = indexFor(target, column, args.metric);
   const nearnessOf = await vectors.prepare(target, column);
   const { vector, where: others } = await queryVector(target, column, args);
-  if (metric === 'cosine' && isZero(vector)) throw badArgument('A vector of zeros has no direction, so it has no cosine distance.');
+  if (metric === 'cosine' && isZero(vector))
+    throw badArgument('A vector of zeros has no direction, so it has no cosine distance.');
   const { limit, items } = selection;
   const nearness = nearnessOf({ column, vector, metric, index, limit, ef_search: args.ef_search, probes: args.probes });
 
@@ -49,10 +54,16 @@ export async function planByVector(target: Target, args: VectorArguments, select
   return { metric, index, filtered, settings: nearness.settings, request: statement(nearness), exact: statement(nearness.exact) };
 }
 
-export async function rankByVector(target: Target, args: VectorArguments, selection: Selection, name?: string): Promise<Ranking<VectorFacts>> {
+export async function rankByVector(
+  target: Target,
+  args: VectorArguments,
+  selection: Selection,
+  name?: string,
+): Promise<Ranking<VectorFacts>> {
   const { metric, index, filtered, settings, request, exact } = await planByVector(target, args, selection, name);
   const result = await selection.run(request);
-  if (!(await target.vectors.usesIndex(target, request, index))) return { result, sql: request.sql, facts: { metric, method: 'exact' } };
+  if (!(await target.vectors.usesIndex(target, request, index)))
+    return { result, sql: request.sql, facts: { metric, method: 'exact' } };
 
   const method = 'hnsw.iterative_scan' in settings ? 'iterative_index' : 'index';
   const ranking = { result, sql: request.sql, facts: { metric, method, index: index?.name, settings } } as const;
@@ -60,7 +71,8 @@ export async function rankByVector(target: Target, args: VectorArguments, select
   const trusted = target.server.engine === 'doris' && !filtered && !index?.properties.index_type?.startsWith('ivf');
   if (result.rows.length >= selection.limit || result.stoppedBy || trusted) return ranking;
   const complete = await optional(target.context, selection.run(exact));
-  if (!complete) warn(target.context, 'More rows may match: the index gave fewer than were asked for, and the exact search failed.');
+  if (!complete)
+    warn(target.context, 'More rows may match: the index gave fewer than were asked for, and the exact search failed.');
   if (!complete || complete.rows.length <= result.rows.length) return ranking;
   return { result: complete, sql: exact.sql, facts: { metric, method: 'exact_fallback' } };
 }

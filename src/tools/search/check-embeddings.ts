@@ -7,7 +7,13 @@ import { subject, vectorColumn } from './arguments';
 import { vectorVariants } from './probes';
 
 const column = name.optional();
-const input = z.strictObject({ ...subject, vector_column: vectorColumn, text_column: column, hash_column: column, model_column: column });
+const input = z.strictObject({
+  ...subject,
+  vector_column: vectorColumn,
+  text_column: column,
+  hash_column: column,
+  model_column: column,
+});
 export type HealthArguments = z.output<typeof input>;
 
 export const checkEmbeddings = defineOperation({
@@ -27,5 +33,5 @@ export const checkEmbeddings = defineOperation({
     stale_keys: z.array(z.string()).optional(),
     not_checked: z.array(z.string()),
   }),
-  variants: vectorVariants(async (args, context) => (await import('./embedding-health')).check(args, context)),
+  variants: vectorVariants(async (args: HealthArguments, context) => (await import('./embedding-health')).check(args, context)),
 });

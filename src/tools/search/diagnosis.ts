@@ -19,8 +19,15 @@ export async function diagnose({ sql, search_request, include_profile, ...scope 
   const { database } = context;
   const searched = search_request && (await statementOf({ ...scope, ...search_request }, context));
   const request: QueryRequest = searched?.statement ?? { ...scope, sql: sql! };
-  const { rows } = await consult(context, 'EXPLAIN', () => database.derived(request, (statement) => explained(statement, 'EXPLAIN')));
-  const lines = rows.flatMap((cells) => cells.filter((cell) => cell !== null).join(' ').split('\n'));
+  const { rows } = await consult(context, 'EXPLAIN', () =>
+    database.derived(request, (statement) => explained(statement, 'EXPLAIN')),
+  );
+  const lines = rows.flatMap((cells) =>
+    cells
+      .filter((cell) => cell !== null)
+      .join(' ')
+      .split('\n'),
+  );
   const plan = lines.join('\n');
 
   const doris = database.server.engine === 'doris';
@@ -35,23 +42,47 @@ export async function diagnose({ sql, search_request, include_profile, ...scope 
     profile_required_for_inverted_hit_confirmation: doris && operators.length > 0,
   };
   const indexes = searched?.target.indexes ?? [];
-  const textIndexed = doris ? operators.length > 0 && indexes.some(({ kind }) => kind === 'text') : /Index Cond: .*@@|\bfull-?text\b/i.test(plan);
+  const textIndexed = doris
+    ? operators.length > 0 && indexes.some(({ kind }) => kind === 'text')
+    : /Index Cond: .*@@|\bfull-?text\b/i.test(plan);
   const wantsVector = search_request ? search_request.mode !== 'text' : ORDERS_BY_VECTOR.test(request.sql);
   const wantsText = search_request ? search_request.mode !== 'vector' : !wantsVector;
   const findings = [
     finding(textIndexed, 'info', 'TEXT_INDEX_CONFIGURED_AND_MATCH_PLANNED', 'The text match is planned on an indexed column.'),
     finding(ann, 'info', 'ANN_PUSHDOWN_OBSERVED', 'An approximate index gives the order.'),
-    finding(wantsVector && !ann, 'high', 'ANN_PUSHDOWN_NOT_OBSERVED', "Every vector is compared. An index needs its own metric, in ORDER BY with a LIMIT."),
+    finding(
+      wantsVector && !ann,
+      'high',
+      'ANN_PUSHDOWN_NOT_OBSERVED',
+      'Every vector is compared. An index needs its own metric, in ORDER BY with a LIMIT.',
+    ),
     finding(wantsText && operators.length === 0, 'medium', 'SEARCH_OPERATOR_NOT_OBSERVED', 'The plan has no text match.'),
-    finding(!doris && operators.length > 0 && !textIndexed, 'medium', 'TEXT_INDEX_NOT_USED', 'Each row is matched in turn. An index needs the document spelled as it holds it.'),
-    finding(!searched, 'medium', 'INDEX_METADATA_NOT_BOUND', "Raw SQL is not checked against a table's indexes; search_request is."),
+    finding(
+      !doris && operators.length > 0 && !textIndexed,
+      'medium',
+      'TEXT_INDEX_NOT_USED',
+      'Each row is matched in turn. An index needs the document spelled as it holds it.',
+    ),
+    finding(
+      !searched,
+      'medium',
+      'INDEX_METADATA_NOT_BOUND',
+      "Raw SQL is not checked against a table's indexes; search_request is.",
+    ),
   ].flat();
 
   if (include_profile && searched) warn(context, 'include_profile works only with sql.');
-  const profile = include_profile && !searched && (await optional(context, runPart(getQueryProfile, { ...scope, sql }, { ...context, showAs() {} })));
+  const profile =
+    include_profile &&
+    !searched &&
+    (await optional(context, runPart(getQueryProfile, { ...scope, sql }, { ...context, showAs() {} })));
   const table = searched?.target.table;
   return {
-    scope: { database: table?.database ?? scope.database ?? null, table: table?.name ?? null, mode: search_request?.mode ?? 'raw_sql' },
+    scope: {
+      database: table?.database ?? scope.database ?? null,
+      table: table?.name ?? null,
+      mode: search_request?.mode ?? 'raw_sql',
+    },
     indexes: indexes.map(describeIndex),
     explain: {
       facets,

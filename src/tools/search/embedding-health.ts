@@ -10,7 +10,11 @@ import { badArgument, named, Target, type Select } from './target';
 
 const MISSING = rule('EMBEDDINGS_MISSING', 'medium', 'Rows have no vector, so no vector search finds them');
 const DIMENSIONS = rule('EMBEDDING_DIMENSIONS_MIXED', 'high', 'Vectors differ in length and cannot be compared');
-const MODELS = rule('EMBEDDING_MODELS_MIXED', 'high', 'Vectors come from different models, so distances between them mean nothing');
+const MODELS = rule(
+  'EMBEDDING_MODELS_MIXED',
+  'high',
+  'Vectors come from different models, so distances between them mean nothing',
+);
 const STALE = rule('EMBEDDINGS_STALE', 'high', 'The stored hash is not that of the text as it is now');
 
 export async function check(args: HealthArguments, context: Context) {
@@ -41,7 +45,12 @@ export async function check(args: HealthArguments, context: Context) {
     findings: [
       ...MISSING(missing, object, { rows: missing }, 'Embed these rows.'),
       ...DIMENSIONS(dimensions.length > 1, object, { dimensions: dimensions.length }, 'Embed the odd ones again with one model.'),
-      ...MODELS(models && models.length > 1, object, { models: models?.length }, 'Embed the older ones again, or filter by model.'),
+      ...MODELS(
+        models && models.length > 1,
+        object,
+        { models: models?.length },
+        'Embed the older ones again, or filter by model.',
+      ),
       ...STALE(outdated, object, { rows: outdated }, refresh),
     ],
     columns: { vector: column.name, text: stale && text.name, hash: stale && hash.name, model: model?.name },
@@ -63,7 +72,8 @@ function companionsOf(target: Target, args: HealthArguments) {
   const called = (pattern: RegExp, among = columns) => only(among.filter(({ name }) => pattern.test(name)));
   const given = (name: string | undefined) => (name === undefined ? undefined : target.column(name));
   const model = given(args.model_column) ?? called(/^(embed(ding)?_)?model(_(version|name|id))?$|^embedding_version$/i);
-  const hash = given(args.hash_column) ?? called(/^((source|content|text|body|chunk|input|embed\w*)_)?(hash|md5|sha256|checksum)$/i);
+  const hash =
+    given(args.hash_column) ?? called(/^((source|content|text|body|chunk|input|embed\w*)_)?(hash|md5|sha256|checksum)$/i);
   const texts = columns.filter((column) => target.kindOf(column) === 'text' && column !== hash && column !== model);
   const stem = hash?.name.replace(/_[^_]+$/, '');
   const text = args.text_column

@@ -3,14 +3,12 @@ import { bound } from '../../runtime/limits';
 import { identifier, sql } from '../../sql/template';
 import type { Context } from '../child';
 import { warn } from '../evidence/sources';
-import type { RowArguments, Subject, TextArguments, VectorArguments } from './arguments';
 import { rankByText } from './by-text';
 import { rankByVector } from './by-vector';
+import type { HybridArguments } from './hybrid-search';
 import { unseen } from './ranking';
 import { answerOf, selectionOf, UNSCORED } from './searches';
 import { badArgument, named, Target } from './target';
-
-type Arguments = Subject & RowArguments & VectorArguments & TextArguments & { rrf_k?: number; candidates?: number };
 
 interface Fused {
   cells: Cell[];
@@ -18,7 +16,7 @@ interface Fused {
   ranks: (number | null)[];
 }
 
-export async function searchBoth(args: Arguments, context: Context) {
+export async function searchBoth(args: HybridArguments, context: Context) {
   const { database } = context;
   const target = await Target.of(context, args);
   const { items, where, limit } = selectionOf(target, args);
@@ -35,7 +33,11 @@ export async function searchBoth(args: Arguments, context: Context) {
   const fused = fuse([byVector.result.rows, byText.result.rows], items.length, key.length, rrf_k).slice(0, limit);
   const columns = byVector.result.columns.slice(0, items.length);
   const mask = await database.masking.table(target.table);
-  const rows = fused.map(({ cells, score, ranks }) => [...cells.map((cell, at) => mask.value(columns[at]!.name, cell)), score, ...ranks]);
+  const rows = fused.map(({ cells, score, ranks }) => [
+    ...cells.map((cell, at) => mask.value(columns[at]!.name, cell)),
+    score,
+    ...ranks,
+  ]);
   const own = Object.entries({ score: 'double precision', vector_rank: 'integer', text_rank: 'integer' });
   const result: RowSet = {
     columns: [...columns, ...own.map(([name, type]) => ({ name: target.alias(name), type }))],

@@ -18,7 +18,9 @@ const TASK_FIELDS = `job_id table:table_name partition:partition_name state prog
 export async function searchableColumns(args: ColumnsArguments, context: Context) {
   const { database } = context;
   const { server } = database;
-  const tables = args.table ? [await subjectOf(context, { ...args, table: args.table })] : (await database.schemaIndex(args)).tables;
+  const tables = args.table
+    ? [await subjectOf(context, { ...args, table: args.table })]
+    : (await database.schemaIndex(args)).tables;
   const byTable = groupBy(await engineFor(server).indexes(context, tables), (index) => index.tableId);
   const items = tables
     .toSorted((a, b) => a.sqlName.localeCompare(b.sqlName))
@@ -38,7 +40,18 @@ export async function searchableColumns(args: ColumnsArguments, context: Context
   return pageOf(items, args, context, (item) => [item.table, item.column]);
 }
 
-export function describeIndex({ name, type, columns, properties, comment, language, metric, dimension, expression, where }: SearchIndex) {
+export function describeIndex({
+  name,
+  type,
+  columns,
+  properties,
+  comment,
+  language,
+  metric,
+  dimension,
+  expression,
+  where,
+}: SearchIndex) {
   const analyzer = properties.analyzer ?? properties.built_in_analyzer;
   return {
     name,
@@ -67,8 +80,15 @@ export async function inspect(args: Subject & { index?: string }, context: Conte
   const [text, vector] = ['text', 'vector'].map((kind) => chosen.some((index) => index.kind === kind)) as [boolean, boolean];
   return {
     items,
-    build_tasks: tasks.slice(-MOST_TASKS).map((task) => ({ ...pick(task, TASK_FIELDS), message: foreignText(context, task.msg) })),
-    capabilities: { text, vector, hybrid: text && vector, metrics: [...new Set(items.flatMap((item) => item.metric_type ?? []))] },
+    build_tasks: tasks
+      .slice(-MOST_TASKS)
+      .map((task) => ({ ...pick(task, TASK_FIELDS), message: foreignText(context, task.msg) })),
+    capabilities: {
+      text,
+      vector,
+      hybrid: text && vector,
+      metrics: [...new Set(items.flatMap((item) => item.metric_type ?? []))],
+    },
     truncated: tasks.length > MOST_TASKS,
   };
 }

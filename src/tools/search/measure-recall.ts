@@ -35,5 +35,5 @@ export const measureRecall = defineChild({
     exact_ms: z.number(),
     settings: z.array(fields),
   }),
-  variants: vectorVariants(async (args, context) => (await import('./recall')).measure(args, context)),
+  variants: vectorVariants(async (args: RecallArguments, context) => (await import('./recall')).measure(args, context)),
 });

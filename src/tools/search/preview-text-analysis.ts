@@ -6,7 +6,10 @@ import { distinct, name } from '../arguments';
 import { defineChild } from '../child';
 import { fields } from '../evidence/records';
 
-const TOKENIZE_READY = statementProbe('tokenize_function_or_analyzer_ready', () => sql`SELECT TOKENIZE('a test', '"parser"="english"')`);
+const TOKENIZE_READY = statementProbe(
+  'tokenize_function_or_analyzer_ready',
+  () => sql`SELECT TOKENIZE('a test', '"parser"="english"')`,
+);
 
 const input = z.strictObject({
   text: z.string().min(1).max(65_536),

@@ -15,7 +15,9 @@ export const ANN_READY = statementProbe('ann_index', () => sql`SELECT l2_distanc
 
 export const DORIS_4 = { engines: ['doris'], versions: ['>=4.0.0'] } as const;
 
-export function vectorVariants<Arguments, Data>(run: (args: Arguments, context: Context) => Promise<Data>): Variant<Arguments, Data>[] {
+export function vectorVariants<Arguments, Data>(
+  run: (args: Arguments, context: Context) => Promise<Data>,
+): Variant<Arguments, Data>[] {
   return [
     { name: 'pgvector', engines: POSTGRES_FAMILY, probes: [PGVECTOR], run },
     { name: 'ann_index', ...DORIS_4, probes: [ANN_READY], run },

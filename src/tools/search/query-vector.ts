@@ -14,7 +14,11 @@ import { badArgument, type Target } from './target';
 type Vector = VectorQuery['vector'];
 
 /** The vector to search near, and the condition that keeps the row that it came from out of the answer. */
-export async function queryVector(target: Target, column: TableColumn, args: VectorArguments): Promise<{ vector: Vector; where: Sql[] }> {
+export async function queryVector(
+  target: Target,
+  column: TableColumn,
+  args: VectorArguments,
+): Promise<{ vector: Vector; where: Sql[] }> {
   const { query_vector, query_text, like_row } = args;
   if ([query_vector, query_text, like_row].filter((given) => given !== undefined).length !== 1) {
     throw badArgument('Pass exactly one of query_vector, query_text and like_row.');
@@ -22,7 +26,10 @@ export async function queryVector(target: Target, column: TableColumn, args: Vec
   if (like_row !== undefined) return vectorOfRow(target, column, like_row);
   const given = query_vector ?? (await embed(target.context.database, query_text!));
   const vector = typeof given === 'string' ? vectorIn(given.trim(), column) : given;
-  const [wanted, length] = [dimensionOf(column, target.indexes), typeof vector === 'string' ? Number(vector.split('/')[1]) : vector.length];
+  const [wanted, length] = [
+    dimensionOf(column, target.indexes),
+    typeof vector === 'string' ? Number(vector.split('/')[1]) : vector.length,
+  ];
   if (wanted !== undefined && wanted !== length) {
     const source = query_text ? "the embedding model's vector" : 'the query vector';
     throw badArgument(`${column.name} has ${wanted} dimensions, and ${source} has ${length}.`);
@@ -37,7 +44,8 @@ export function vectorIn(text: string, { name, type }: TableColumn): Vector {
   throw badArgument(`${name} is ${type}, so it is searched with a list of numbers.`);
 }
 
-export const isZero = (vector: Vector) => (typeof vector === 'string' ? vector.startsWith('{}') : vector.every((value) => value === 0));
+export const isZero = (vector: Vector) =>
+  typeof vector === 'string' ? vector.startsWith('{}') : vector.every((value) => value === 0);
 
 async function vectorOfRow(target: Target, column: TableColumn, key: NonNullable<VectorArguments['like_row']>) {
   const { table, context } = target;
@@ -55,9 +63,14 @@ async function vectorOfRow(target: Target, column: TableColumn, key: NonNullable
   if (rows.length > 1) throw badArgument('like_row fits more than one row.', 'Name every column of the key.');
   const text = rows[0]?.[0] ?? null;
   if (text === null) {
-    throw new SluiceError(ROW_NOT_FOUND, rows[0] ? `That row's ${column.name} is NULL.` : `No row of ${table.sqlName} fits like_row.`);
+    throw new SluiceError(
+      ROW_NOT_FOUND,
+      rows[0] ? `That row's ${column.name} is NULL.` : `No row of ${table.sqlName} fits like_row.`,
+    );
   }
-  const differs = pairs.map(({ left, value, nullable }) => sql`${left} != ${value}${nullable ? sql` OR ${left} IS NULL` : sql``}`);
+  const differs = pairs.map(
+    ({ left, value, nullable }) => sql`${left} != ${value}${nullable ? sql` OR ${left} IS NULL` : sql``}`,
+  );
   return { vector: vectorIn(String(text), column), where: [sql`(${joined(differs, sql` OR `)})`] };
 }
 

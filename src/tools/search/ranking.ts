@@ -3,7 +3,7 @@ import { EXECUTION_FAILED } from '../../errors/reasons/calls';
 import { SluiceError } from '../../errors/sluice-error';
 import type { QueryRequest } from '../../runtime/database';
 import type { Sql } from '../../sql/template';
-import { consult } from '../evidence/sources';
+import { evidenceOf } from '../evidence/sources';
 import { badArgument, type Target } from './target';
 
 const DEFAULT_LIMIT = 10;
@@ -32,7 +32,11 @@ export function limitFor({ context }: Target, asked: number | undefined): number
 
 /** Runs for an answer: masked and bounded. */
 export function shown({ context }: Target, limit: number): Selection['run'] {
-  return (request) => consult(context, 'search', () => context.database.query({ ...request, max_rows: limit }));
+  return async (request) => {
+    const result = await context.database.query({ ...request, max_rows: limit });
+    evidenceOf(context).push({ source: 'search_statement', success: true, rows_observed: result.rows.length });
+    return result;
+  };
 }
 
 /** Runs for our own use: whole and true. Nothing from it may reach an answer unmasked. */
@@ -40,6 +44,8 @@ export function unseen({ context }: Target, maxRows: number): Selection['run'] {
   return async (request) => {
     const result = await context.database.unseen(request, { maxRows, maxBytes: WORKING_BYTES, maxCellBytes: WORKING_BYTES });
     if (result.stoppedBy !== 'byte_limit' && result.cutCells.length === 0) return result;
-    throw new SluiceError(EXECUTION_FAILED, 'The rows to compare are larger than 64 MiB.', { hint: 'Ask for fewer rows or columns.' });
+    throw new SluiceError(EXECUTION_FAILED, 'The rows to compare are larger than 64 MiB.', {
+      hint: 'Ask for fewer rows or columns.',
+    });
   };
 }

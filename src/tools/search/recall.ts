@@ -25,14 +25,18 @@ export async function measure(args: RecallArguments, context: Context) {
   const column = target.vectorColumn(args.vector_column);
   const { metric, index } = indexFor(target, column, args.metric);
   const { ef_search = [], probes = [] } = args.ef_search || args.probes ? args : vectors.ladder(index);
-  const trials = [...ef_search.map((value): Setting => ({ ef_search: value })), ...probes.map((value): Setting => ({ probes: value }))]
+  const trials = [
+    ...ef_search.map((value): Setting => ({ ef_search: value })),
+    ...probes.map((value): Setting => ({ probes: value })),
+  ]
     .sort((a, b) => (a.ef_search ?? a.probes!) - (b.ef_search ?? b.probes!))
     .map((setting) => ({ setting, hits: 0, times: [] as number[] }));
   const nearnessOf = await vectors.prepare(target, column);
   const where = hasVector(column);
-  const drawn = await unseen(target, samples)(
-    target.request({ items: [identifier(column.name)], where, order: [vectors.random], limit: samples }),
-  );
+  const drawn = await unseen(
+    target,
+    samples,
+  )(target.request({ items: [identifier(column.name)], where, order: [vectors.random], limit: samples }));
 
   // Each sample is a row of the table and finds itself, so one more is fetched and that one is not counted.
   const own = metric === 'inner_product' ? 0 : 1;
@@ -60,7 +64,8 @@ export async function measure(args: RecallArguments, context: Context) {
     }
     const truth = await timed(under({}), true, exactTimes);
     // Counting by distance needs no key, and does not punish the index for its choice among ties.
-    const within = (values: number[], edge = 0) => values.filter((value) => value <= edge + TOLERANCE * (1 + Math.abs(edge))).length;
+    const within = (values: number[], edge = 0) =>
+      values.filter((value) => value <= edge + TOLERANCE * (1 + Math.abs(edge))).length;
     wanted += truth.length - own;
     for (const trial of trials) {
       const found = await timed(under(trial.setting), false, trial.times);
@@ -75,7 +80,8 @@ export async function measure(args: RecallArguments, context: Context) {
   const settings = trials.map(({ setting, hits, times }) => ({ ...setting, recall: ratio(hits, wanted)!, mean_ms: mean(times) }));
   const exact_ms = mean(exactTimes);
   const enough = settings.find(({ recall }) => recall >= target_recall);
-  const { recall, mean_ms, ...recommended } = enough ?? settings.reduce((best, each) => (each.recall > best.recall ? each : best));
+  const { recall, mean_ms, ...recommended } =
+    enough ?? settings.reduce((best, each) => (each.recall > best.recall ? each : best));
   const name = Object.entries(recommended)[0]!.join(' = ');
   const recommendation = enough
     ? `Use ${name}: the lowest setting that reaches a recall of ${target_recall}. It took ${mean_ms} ms against ${exact_ms} ms exact.`

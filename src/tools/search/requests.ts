@@ -24,9 +24,14 @@ export async function searchByRequest(request: SearchRequest, context: Context) 
 }
 
 /** The statement that `search_data` would try first. */
-export async function statementOf(request: SearchRequest, context: Context): Promise<{ target: Target; statement: QueryRequest }> {
+export async function statementOf(
+  request: SearchRequest,
+  context: Context,
+): Promise<{ target: Target; statement: QueryRequest }> {
   const { target, selection, near, match } = await read(request, context);
-  const statement = near ? (await planByVector(target, near, selection, DISTANCE)).request : textStatement(target, selection, match);
+  const statement = near
+    ? (await planByVector(target, near, selection, DISTANCE)).request
+    : textStatement(target, selection, match);
   return { target, statement };
 }
 
@@ -41,9 +46,14 @@ async function read(request: SearchRequest, context: Context) {
   if (mode === 'vector' ? query !== undefined : !query || !fields) {
     throw badArgument(mode === 'vector' ? 'The mode vector takes no query.' : `The mode ${mode} needs query and fields.`);
   }
-  if ((mode === 'text') === (vector !== undefined)) throw badArgument(`The mode ${mode} ${vector ? 'takes no' : 'needs a'} vector.`);
+  if ((mode === 'text') === (vector !== undefined))
+    throw badArgument(`The mode ${mode} ${vector ? 'takes no' : 'needs a'} vector.`);
   const target = await Target.of(context, request);
-  const selection = selectionOf(target, { limit: request.top_k, select_columns: request.return_fields, filters: request.filters });
+  const selection = selectionOf(target, {
+    limit: request.top_k,
+    select_columns: request.return_fields,
+    filters: request.filters,
+  });
   const near = vector && { query_vector: vector, vector_column: request.vector_field };
   if (near && target.server.engine === 'doris') requireAnnIndex(target, near.vector_column);
   if (query === undefined) return { target, selection, near };
@@ -64,6 +74,7 @@ function requireAnnIndex(target: Target, name: string | undefined): void {
   const [index] = any ? indexesOn((name ? target.column(name) : target.vectorColumn(name)).name, indexes, 'vector') : [];
   const hint = 'vector_search can search it exactly.';
   if (!index) throw new SluiceError(ANN_INDEX_REQUIRED, `${name ?? table.sqlName} has no ANN index.`, { hint });
-  if (!index.metric) throw new SluiceError(METRIC_UNSUPPORTED, `${index.name} uses the metric ${index.properties.metric_type}.`, { hint });
+  if (!index.metric)
+    throw new SluiceError(METRIC_UNSUPPORTED, `${index.name} uses the metric ${index.properties.metric_type}.`, { hint });
   if (!index.dimension) throw new SluiceError(DIMENSION_UNKNOWN, `${index.name} states no dim.`, { hint });
 }

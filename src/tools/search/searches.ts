@@ -15,7 +15,11 @@ export function selectionOf(target: Target, args: RowArguments): Selection {
   return { items, where: conditionsOf(target, args.filters), limit, run: shown(target, limit) };
 }
 
-export const answerOf = <Facts>({ result, sql, facts }: Ranking<Facts>, context: Context) => ({ ...toRows(result, context), ...facts, sql });
+export const answerOf = <Facts>({ result, sql, facts }: Ranking<Facts>, context: Context) => ({
+  ...toRows(result, context),
+  ...facts,
+  sql,
+});
 
 export async function searchVectors(args: Subject & RowArguments & VectorArguments, context: Context) {
   const target = await Target.of(context, args);

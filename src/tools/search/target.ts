@@ -74,7 +74,8 @@ export class Target {
   column(name: string): TableColumn {
     const { columns, sqlName } = this.table;
     const column = columns.find((column) => column.name === name) ?? columns.find((column) => sameWord(column.name, name));
-    if (!column) throw badArgument(`${sqlName} has no column ${name} that this account may read.`, `Columns: ${namesOf(columns)}.`);
+    if (!column)
+      throw badArgument(`${sqlName} has no column ${name} that this account may read.`, `Columns: ${namesOf(columns)}.`);
     return column;
   }
 
@@ -84,9 +85,13 @@ export class Target {
     const indexed = all.filter((column) => indexesOn(column.name, this.indexes, 'vector').length > 0);
     const [column, other] = name !== undefined ? [this.column(name)] : indexed.length > 0 ? indexed : all;
     if (column && !other && all.includes(column)) return column;
-    const hint = all.length > 0 ? `Embedding columns: ${namesOf(all)}.` : 'list_searchable_columns finds the tables that have one.';
+    const hint =
+      all.length > 0 ? `Embedding columns: ${namesOf(all)}.` : 'list_searchable_columns finds the tables that have one.';
     if (other) throw badArgument(`${this.table.sqlName} has several embedding columns, so one must be named.`, hint);
-    throw badArgument(column ? `${column.name} is ${column.type}, not a vector.` : `${this.table.sqlName} has no embedding column.`, hint);
+    throw badArgument(
+      column ? `${column.name} is ${column.type}, not a vector.` : `${this.table.sqlName} has no embedding column.`,
+      hint,
+    );
   }
 
   textColumn(name: string): TableColumn {
@@ -113,13 +118,16 @@ export class Target {
     const clauses = [
       sql`SELECT`,
       hint,
-      sql`${joined(items)} FROM ${fullName(this.table)}`,
+      sql`${joined(items)} FROM ${fullName(this.context, this.table)}`,
       where.length > 0 && sql`WHERE ${joined(where, sql` AND `)}`,
       groupBy && sql`GROUP BY ${groupBy}`,
       order.length > 0 && sql`ORDER BY ${joined(order)}`,
       limit !== undefined && sql`LIMIT ${limit}`,
     ];
-    const statement = joined(clauses.flatMap((clause) => clause || []), sql` `);
+    const statement = joined(
+      clauses.flatMap((clause) => clause || []),
+      sql` `,
+    );
     return { ...this.scope, sql: writtenOut(this.server.dialect, statement), tuning };
   }
 }

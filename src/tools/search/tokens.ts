@@ -32,7 +32,9 @@ export async function postgresTokens({ text, analyzer, tokenizer, token_filters 
 
 export async function dorisTokens({ text, analyzer, tokenizer, token_filters }: AnalysisArguments, context: Context) {
   const name = analyzer ?? tokenizer ?? 'unicode';
-  const builtIn = /^(english|chinese|unicode)$/i.test(name) ? 'parser' : /^(none|standard|icu|basic|ik)$/i.test(name) && 'built_in_analyzer';
+  const builtIn = /^(english|chinese|unicode)$/i.test(name)
+    ? 'parser'
+    : /^(none|standard|icu|basic|ik)$/i.test(name) && 'built_in_analyzer';
   const custom = builtIn ? null : await customAnalyzer(context, name);
   const filters = custom?.properties.token_filter?.split(',').map((filter) => filter.trim()) ?? [];
   if (token_filters && token_filters.join() !== filters.join()) {

@@ -15,7 +15,10 @@ const request = z
     datasets: names,
     max_bytes: z.int().min(1024).max(65_536).optional(),
   })
-  .refine((asked) => asked.question ?? asked.metrics ?? asked.dimensions ?? asked.datasets, 'needs question, metrics, dimensions or datasets');
+  .refine(
+    (asked) => asked.question ?? asked.metrics ?? asked.dimensions ?? asked.datasets,
+    'needs question, metrics, dimensions or datasets',
+  );
 export type ContextRequest = z.output<typeof request>;
 
 export const getSemanticContext = defineChild({

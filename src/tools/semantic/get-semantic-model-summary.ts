@@ -14,7 +14,8 @@ export const getSemanticModelSummary = defineChild({
     {
       name: 'ossie_model_summary',
       ...ON_OSSIE,
-      run: async (args, context) => (await import('./ossie/answers')).summarise(args.model_ref, args.include_bindings === true, context),
+      run: async (args, context) =>
+        (await import('./ossie/answers')).summarise(args.model_ref, args.include_bindings === true, context),
     },
   ],
 });

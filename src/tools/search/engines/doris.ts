@@ -43,8 +43,8 @@ export function propertiesIn(text = ''): Record<string, string> {
   return Object.fromEntries([...text.matchAll(/"([^"]+)"\s*[=:]\s*"([^"]*)"/g)].map(([, key, value]) => [key, value]));
 }
 
-async function indexesOf({ database }: Context, table: TableDetail): Promise<SearchIndex[]> {
-  const rows = await fieldsOf(database.reader(), sql`SHOW INDEX FROM ${fullName(table)}`);
+async function indexesOf(context: Context, table: TableDetail): Promise<SearchIndex[]> {
+  const rows = await fieldsOf(context.database.reader(), sql`SHOW INDEX FROM ${fullName(context, table)}`);
   const searchable = rows.filter((row) => /^(inverted|ann)$/i.test(row.index_type ?? ''));
   return [...groupBy(searchable, (row) => row.key_name ?? '')].map(([name, parts]) => {
     const { index_type, comment } = parts[0]!;
@@ -77,7 +77,8 @@ function match({ indexes, table, server }: Target, query: TextQuery): TextMatch 
   const conditions = named(query.columns).flatMap(inColumn);
   if (conditions.length === 0) return { condition: sql`FALSE` };
   // BM25 needs tokens, and something that a row has to hold.
-  const scored = parseInt(server.version ?? '0') >= 4 && languages.every(Boolean) && alternatives.flat().some((term) => !term.negated);
+  const scored =
+    parseInt(server.version ?? '0') >= 4 && languages.every(Boolean) && alternatives.flat().some((term) => !term.negated);
   return {
     condition: sql`(${joined(conditions, sql` OR `)})`,
     score: scored ? sql`score()` : undefined,

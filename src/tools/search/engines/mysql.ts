@@ -17,7 +17,14 @@ export const mysqlSearch: SearchEngine = {
     tables.flatMap((table) =>
       table.indexes
         .filter((index) => index.type === 'fulltext')
-        .map(({ name, columns }): SearchIndex => ({ tableId: table.id, name, kind: 'text', type: 'FULLTEXT', columns, properties: {} })),
+        .map(({ name, columns }): SearchIndex => ({
+          tableId: table.id,
+          name,
+          kind: 'text',
+          type: 'FULLTEXT',
+          columns,
+          properties: {},
+        })),
     ),
 
   async match(target, query) {

@@ -23,10 +23,12 @@ const CAST = /^\(?(?:"(?:[^"]|"")+"|[^\s:()]+)::((?:[^:()]+\.)?(?:vector|halfvec
 export const pgvector: VectorEngine = {
   async prepare(target, column) {
     // The settings exist only once a session has loaded the extension.
-    const [, known] = await target.context.database.reader(target.scope).selectAll<[unknown, Setting]>(
-      sql`SELECT '[1]'::${asSpelled(`${schemaOf(column)}vector`)}`,
-      sql`SELECT name, setting, min_val, max_val FROM pg_settings WHERE name ~ '^(hnsw|ivfflat)[.]'`,
-    );
+    const [, known] = await target.context.database
+      .reader(target.scope)
+      .selectAll<[unknown, Setting]>(
+        sql`SELECT '[1]'::${asSpelled(`${schemaOf(column)}vector`)}`,
+        sql`SELECT name, setting, min_val, max_val FROM pg_settings WHERE name ~ '^(hnsw|ivfflat)[.]'`,
+      );
     return (query) => {
       const settings = settingsFor(query, known);
       return { ...measures(query), settings, tuning: tuningFor(target, settings) };
@@ -62,7 +64,8 @@ export const pgvector: VectorEngine = {
     column.type.includes('sparsevec')
       ? sql`split_part(${identifier(column.name)}::text, '/', 2)::int`
       : sql`${asSpelled(schemaOf(column))}vector_dims(${identifier(column.name)})`,
-  digest: (algorithm, text) => (algorithm === 'md5' ? sql`md5(${text})` : sql`encode(sha256(convert_to(${text}, 'UTF8')), 'hex')`),
+  digest: (algorithm, text) =>
+    algorithm === 'md5' ? sql`md5(${text})` : sql`encode(sha256(convert_to(${text}, 'UTF8')), 'hex')`,
   random: sql`random()`,
 };
 
@@ -118,13 +121,13 @@ function settingsFor({ ef_search, probes, limit, index, forceIndex }: VectorQuer
   return settings;
 }
 
-function tuningFor({ server, table }: Target, settings: Nearness['settings']): Nearness['tuning'] {
+function tuningFor({ context, server, table }: Target, settings: Nearness['settings']): Nearness['tuning'] {
   const assignments = Object.entries(settings).map(([name, value]) => asSpelled(`${name} = ${value}`));
   if (server.engine !== 'cloudberry') return { before: assignments.map((each) => sql`SET LOCAL ${each}`), after: [] };
   if (assignments.length === 0) return undefined;
   // SET LOCAL stays on the coordinator, and SET reaches only the executors that a distributed statement has already started.
   return {
-    before: [sql`SELECT 1 FROM ${fullName(table)} LIMIT 1`, ...assignments.map((each) => sql`SET ${each}`)],
+    before: [sql`SELECT 1 FROM ${fullName(context, table)} LIMIT 1`, ...assignments.map((each) => sql`SET ${each}`)],
     after: Object.keys(settings).map((name) => sql`RESET ${asSpelled(name)}`),
   };
 }

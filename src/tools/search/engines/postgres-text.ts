@@ -1,8 +1,7 @@
-import type { TableColumn, TableDetail } from '../../../engines/catalog';
+import type { Reader, TableColumn, TableDetail } from '../../../engines/catalog';
 import { ANALYZER_NOT_FOUND } from '../../../errors/reasons/search';
 import { SluiceError } from '../../../errors/sluice-error';
 import { identifier, joined, sql, Sql } from '../../../sql/template';
-import type { Reader } from '../../../engines/catalog';
 import { warn } from '../../evidence/sources';
 import { indexesOn, sameColumns } from '../columns';
 import type { TextMatch, TextQuery } from '../engine';
@@ -57,7 +56,10 @@ export async function matchText(target: Target, query: TextQuery): Promise<TextM
   const scores = documents.map(({ vector, language }) => sql`ts_rank(${vector}, ${tsquery(query, language)})`);
   const language = [...new Set(documents.map((document) => document.language))].join(', ');
   if (documents.length === 1) return { condition: conditions[0]!, score: scores[0]!, language };
-  const score = joined(scores.map((each) => sql`coalesce(${each}, 0)`), sql` + `);
+  const score = joined(
+    scores.map((each) => sql`coalesce(${each}, 0)`),
+    sql` + `,
+  );
   return { condition: sql`(${joined(conditions, sql` OR `)})`, score, language };
 }
 

@@ -57,7 +57,9 @@ export const getMetricflowGroupBys = defineChild({
   description: 'What the metrics can be grouped by.',
   input: z.strictObject({ model_ref, metrics: itemNames }),
   output: fields,
-  variants: [{ name: 'metricflow_group_by_registry', ...ON_METRICFLOW, run: (args, context) => ask(context, 'get_group_bys', args) }],
+  variants: [
+    { name: 'metricflow_group_by_registry', ...ON_METRICFLOW, run: (args, context) => ask(context, 'get_group_bys', args) },
+  ],
 });
 
 export const listMetricflowSavedQueries = defineChild({

@@ -13,7 +13,9 @@ const METRICFLOW: Probe = {
   provider: true,
   run({ connection }) {
     const remedy = 'Set "metricflow": {"command": ["/absolute/path/provider"]} on the connection.';
-    return connection.settings.metricflow ? undefined : { status: 'misconfigured', reason_code: 'PROVIDER_NOT_CONFIGURED', remedy };
+    return connection.settings.metricflow
+      ? undefined
+      : { status: 'misconfigured', reason_code: 'PROVIDER_NOT_CONFIGURED', remedy };
   },
 };
 

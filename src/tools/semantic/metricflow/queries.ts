@@ -14,7 +14,9 @@ const request = z
     where: z.array(z.string().min(1).max(2048)).max(16).optional(),
     start_time: time,
     end_time: time,
-    order_by: distinct(z.string().regex(/^-?[A-Za-z_][\w.:-]{0,191}$/)).max(64).optional(),
+    order_by: distinct(z.string().regex(/^-?[A-Za-z_][\w.:-]{0,191}$/))
+      .max(64)
+      .optional(),
     limit: z.int().min(1).max(100_000).optional(),
   })
   .refine(({ metrics, saved_query }) => !metrics !== !saved_query, 'needs exactly one of metrics and saved_query');
@@ -48,7 +50,14 @@ export const getMetricflowDimensionValues = defineChild({
       name: 'metricflow_dimension_value_query',
       ...ON_METRICFLOW,
       async run({ model_ref, metrics, dimension, start_time, end_time, limit, timeout_ms }, context) {
-        const { sql } = await askForSql(context, 'compile_dimension_values', { model_ref, metrics, dimension, start_time, end_time, limit });
+        const { sql } = await askForSql(context, 'compile_dimension_values', {
+          model_ref,
+          metrics,
+          dimension,
+          start_time,
+          end_time,
+          limit,
+        });
         return execute(context, model_ref, sql, { max_rows: limit, timeout_ms });
       },
     },

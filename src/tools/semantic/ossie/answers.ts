@@ -18,7 +18,9 @@ const BOUNDARY = 'Nothing was run. Write the SQL from this context, and run it w
 export async function listModels(args: ListArguments, context: Context) {
   const { models } = await loadRegistry(context.database.connection);
   const { namespace, tag } = args;
-  const wanted = models.filter(({ binding }) => binding.namespace === (namespace ?? binding.namespace) && (!tag || binding.tags.includes(tag)));
+  const wanted = models.filter(
+    ({ binding }) => binding.namespace === (namespace ?? binding.namespace) && (!tag || binding.tags.includes(tag)),
+  );
   const items = (await viewsOf(context.database, wanted)).map((view) => ({
     ...identityOf(view),
     visible_datasets: view.datasets.length,
@@ -33,7 +35,12 @@ export async function summarise(ref: string, withBindings: boolean, context: Con
   const parts = partsOf(view, 'full', withBindings);
   note(context, joinWarnings(view));
   context.showAs(() => renderParts(`${ref}, revision ${view.revision}`, { ...parts, description: view.model.description }));
-  const standing = { spec_version: SPEC_VERSION, experimental: true, binding_id: view.bindingId, mapping_status: mappingStatus(view) };
+  const standing = {
+    spec_version: SPEC_VERSION,
+    experimental: true,
+    binding_id: view.bindingId,
+    mapping_status: mappingStatus(view),
+  };
   return { ...identityOf(view), ...standing, ...parts };
 }
 

@@ -23,7 +23,13 @@ export async function parseFile(file: string, text: string, malformed: Reason): 
     return new SluiceError(reason, `${file}:${line}: ${message.slice(0, 300)}`, { file, line });
   };
   // The parser's own check for repeated keys takes quadratic time, so they are sought below.
-  const document: Document = yaml.parseDocument(text, { lineCounter, prettyErrors: false, merge: true, uniqueKeys: false, logLevel: 'error' });
+  const document: Document = yaml.parseDocument(text, {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+    uniqueKeys: false,
+    logLevel: 'error',
+  });
   const [error] = document.errors;
   if (error?.code === 'MULTIPLE_DOCS') throw at(SEVERAL_DOCUMENTS, error.pos[0], 'A file may hold only one document.');
   if (error) throw at(error.code === 'RESOURCE_EXHAUSTION' ? DEPTH_LIMIT : malformed, error.pos[0], error.message);
@@ -40,7 +46,8 @@ export async function parseFile(file: string, text: string, malformed: Reason): 
     if (yaml.isCollection(node) && ancestors.filter(yaml.isCollection).length >= MOST_DEPTH) {
       throw refuse(DEPTH_LIMIT, `This is nested more than ${MOST_DEPTH} deep.`);
     }
-    if (yaml.isScalar(node) && Buffer.byteLength(node.source ?? '') > MOST_STRING_BYTES) throw refuse(STRING_LIMIT, 'This text is over 16 KiB.');
+    if (yaml.isScalar(node) && Buffer.byteLength(node.source ?? '') > MOST_STRING_BYTES)
+      throw refuse(STRING_LIMIT, 'This text is over 16 KiB.');
     const keys = new Set<string>();
     for (const { key } of yaml.isMap(node) ? node.items : []) {
       if (keys.size === keys.add(String(key)).size) throw at(DUPLICATE_KEY, startOf(key), `The key ${String(key)} is repeated.`);
@@ -52,7 +59,9 @@ export async function parseFile(file: string, text: string, malformed: Reason): 
     if (path.length === 0) return startOf(document.contents);
     const parent = document.getIn(path.slice(0, -1), true);
     const last = path.at(-1);
-    const node = yaml.isMap(parent) ? parent.items.find(({ key }) => String(key) === last)?.key : yaml.isSeq(parent) && parent.items[Number(last)];
+    const node = yaml.isMap(parent)
+      ? parent.items.find(({ key }) => String(key) === last)?.key
+      : yaml.isSeq(parent) && parent.items[Number(last)];
     return node ? startOf(node) : offsetOf(path.slice(0, -1));
   }
   const problem: SourceFile['problem'] = (reason, path, message) => at(reason, offsetOf(path), message);

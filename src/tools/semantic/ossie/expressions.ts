@@ -9,7 +9,8 @@ const STATEMENT_WORDS =
 
 const unquoted = (name: string) => name.replace(/^["`]|["`]$/g, '');
 
-export const ansiOf = ({ expression }: Field | Metric) => expression.dialects.find(({ dialect }) => dialect === 'ANSI_SQL')?.expression;
+export const ansiOf = ({ expression }: Field | Metric) =>
+  expression.dialects.find(({ dialect }) => dialect === 'ANSI_SQL')?.expression;
 
 /** The column that an expression is, if it is nothing more. */
 export function bareColumn(expression = ''): string | undefined {
@@ -19,11 +20,15 @@ export function bareColumn(expression = ''): string | undefined {
 
 /** Each `dataset.field` outside strings. */
 export function referencesIn(expression = ''): [dataset: string, field: string][] {
-  return [...expression.matchAll(NAMES)].flatMap(([, owner, name, call]) => (name && !call ? [[unquoted(owner!), unquoted(name)]] : []));
+  return [...expression.matchAll(NAMES)].flatMap(([, owner, name, call]) =>
+    name && !call ? [[unquoted(owner!), unquoted(name)]] : [],
+  );
 }
 
 export function withReferences(expression: string, spell: (dataset: string, field: string) => string): string {
-  return expression.replace(NAMES, (written, owner, name, call) => (name && !call ? spell(unquoted(owner), unquoted(name)) : written));
+  return expression.replace(NAMES, (written, owner, name, call) =>
+    name && !call ? spell(unquoted(owner), unquoted(name)) : written,
+  );
 }
 
 /** What keeps an expression from being a scalar one. */

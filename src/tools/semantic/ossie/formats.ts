@@ -29,10 +29,12 @@ const expression = z.strictObject({ dialects: z.array(z.strictObject({ dialect: 
 const description = z.string().optional();
 
 const annotations = {
-  ai_context: z.preprocess(
-    (value) => (typeof value === 'string' ? { instructions: value } : value),
-    z.object({ instructions: z.string().optional(), synonyms: texts, examples: texts }).optional(),
-  ).optional(),
+  ai_context: z
+    .preprocess(
+      (value) => (typeof value === 'string' ? { instructions: value } : value),
+      z.object({ instructions: z.string().optional(), synonyms: texts, examples: texts }).optional(),
+    )
+    .optional(),
   custom_extensions: z.array(z.strictObject({ vendor_name: z.string(), data: z.unknown() })).optional(),
 };
 
@@ -83,7 +85,13 @@ export const bindingsFile = z.strictObject({
   model_sources: z.record(z.string(), z.unknown()).refine((sources) => Object.keys(sources).length > 0, 'must not be empty'),
 });
 
-const place = z.strictObject({ catalog: text, database: text, schema: text.optional(), object: text, kind: z.enum(['table', 'view']) });
+const place = z.strictObject({
+  catalog: text,
+  database: text,
+  schema: text.optional(),
+  object: text,
+  kind: z.enum(['table', 'view']),
+});
 
 export const binding = z.strictObject({
   model_file: text,

@@ -38,7 +38,7 @@ export function joinWarnings({ datasets, relationships }: View): string[] {
   };
   // Links that lead to a dead end are peeled off until only cycles are left.
   let left = relationships;
-  for (let before = Infinity; left.length < before; ) {
+  for (let before = Infinity; left.length < before;) {
     before = left.length;
     const starts = new Set(left.map(({ from }) => from));
     left = left.filter(({ to }) => starts.has(to));

@@ -18,7 +18,9 @@ export function itemsOf({ metrics, datasets }: View): Record<Kind, [string, Desc
   return {
     metrics: metrics.map((metric) => [metric.name, metric]),
     datasets: datasets.map((dataset) => [dataset.name, dataset]),
-    dimensions: datasets.flatMap(({ name, fields }) => fields.map((field): [string, Described] => [`${name}.${field.name}`, field])),
+    dimensions: datasets.flatMap(({ name, fields }) =>
+      fields.map((field): [string, Described] => [`${name}.${field.name}`, field]),
+    ),
   };
 }
 

@@ -3,7 +3,8 @@ import { SluiceError } from '../../../errors/sluice-error';
 import type { Probe } from '../../../runtime/capabilities/probe';
 import type { Database } from '../../../runtime/database';
 
-export const hasModels = ({ connection: { settings } }: Database) => settings.semantic !== undefined || /^sample:/i.test(settings.url);
+export const hasModels = ({ connection: { settings } }: Database) =>
+  settings.semantic !== undefined || /^sample:/i.test(settings.url);
 
 const OSSIE: Probe = {
   id: 'ossie_provider',

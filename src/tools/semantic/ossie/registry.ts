@@ -61,12 +61,16 @@ export async function loadRegistry({ name, settings: { semantic } }: Connection)
   const { api_version = BINDING_API } = file.checked(versioned, file.value, BINDING_INVALID);
   if (api_version !== BINDING_API) throw file.problem(BINDING_VERSION, ['api_version'], `api_version must be ${BINDING_API}.`);
   const sources = Object.entries(file.checked(bindingsFile, file.value, BINDING_INVALID).model_sources);
-  if (sources.length > MOST_MODELS) throw file.problem(MODEL_LIMIT, ['model_sources'], `At most ${MOST_MODELS} models may be bound.`);
+  if (sources.length > MOST_MODELS)
+    throw file.problem(MODEL_LIMIT, ['model_sources'], `At most ${MOST_MODELS} models may be bound.`);
 
   const registry: Registry = { models: [], broken: new Map() };
   const sizes = new Map<string, number>();
   for (const [ref, entry] of sources) {
-    const at = (...keys: string[]): Refuse => (reason, message) => file.problem(reason, ['model_sources', ref, ...keys], message);
+    const at =
+      (...keys: string[]): Refuse =>
+      (reason, message) =>
+        file.problem(reason, ['model_sources', ref, ...keys], message);
     try {
       if (!modelRef.safeParse(ref).success) throw at()(BINDING_INVALID, 'A model_ref is letters, digits and _ . : / @ - +');
       const binding = file.checked(bindingSchema, entry, BINDING_INVALID, ['model_sources', ref]);
@@ -78,7 +82,13 @@ export async function loadRegistry({ name, settings: { semantic } }: Connection)
         throw at('model_file')(TOTAL_LIMIT, 'The model files together are over 8 MiB.');
       }
       const model = boundModel(await parsed(modelPath, modelText, MODEL_INVALID), binding, at);
-      registry.models.push({ ref, model, binding, revision: digestOf(modelText, binding), bindingId: `binding.${digestOf(ref, binding)}` });
+      registry.models.push({
+        ref,
+        model,
+        binding,
+        revision: digestOf(modelText, binding),
+        bindingId: `binding.${digestOf(ref, binding)}`,
+      });
     } catch (error) {
       if (!(error instanceof SluiceError)) throw error;
       registry.broken.set(ref, error);
@@ -105,7 +115,8 @@ async function inside(folder: string, name: string, refuse: Refuse): Promise<str
   const within = relative(folder, path);
   if (within.split(sep)[0] === '..' || isAbsolute(within)) throw refuse(OUTSIDE_ROOT, `${name} is outside the model directory.`);
   const [realFolder, real] = await Promise.all([realpath(folder), realpath(path)]).catch(unreadable(path, refuse));
-  if (relative(join(realFolder, within), real) !== '') throw refuse(SYMLINK_REJECTED, `${name} is reached through a symbolic link.`);
+  if (relative(join(realFolder, within), real) !== '')
+    throw refuse(SYMLINK_REJECTED, `${name} is reached through a symbolic link.`);
   return path;
 }
 

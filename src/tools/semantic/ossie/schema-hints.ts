@@ -17,8 +17,8 @@ export async function schemaHints(database: Database, scope: Scope, question: st
     Object.values(binding.datasets).some(({ catalog, database }) => [undefined, catalog, database].includes(wanted)),
   );
   const hints = (await viewsOf(database, models)).flatMap((view) => hintsFrom(view, question, database));
-  const lines = [...new Set(hints.flatMap(({ line }) => (line ? escapeText(line) : [])))];
-  return { words: hints.flatMap(({ words }) => words), lines: lines.filter((line) => (maxChars -= line.length + 1) >= 0) };
+  const lines = [...new Set(hints.flatMap(({ line }) => (line ? `${escapeText(line)}\n` : [])))];
+  return { words: hints.flatMap(({ words }) => words), text: lines.filter((line) => (maxChars -= line.length) >= 0).join('') };
 }
 
 function hintsFrom(view: View, question: string, { server }: Database): { words: string[]; line?: string }[] {

@@ -28,7 +28,14 @@ export function datasetShape(dataset: VisibleDataset, detail: Detail, withBindin
     expressions: expressionsOf(field),
     ...prose(field, detail),
   }));
-  return { name, primary_key, unique_keys, ...prose(dataset, detail), fields, ...(withBinding && { binding: place, sql_name: table.sqlName }) };
+  return {
+    name,
+    primary_key,
+    unique_keys,
+    ...prose(dataset, detail),
+    fields,
+    ...(withBinding && { binding: place, sql_name: table.sqlName }),
+  };
 }
 
 export function metricShape(metric: VisibleMetric, detail: Detail) {

@@ -6,7 +6,9 @@ type Annotated = { description?: string | null; label?: string | null; ai_contex
 function notesOf({ description, label, ai_context }: Annotated): string {
   const names = [label ?? [], ai_context?.synonyms ?? []].flat();
   const examples = ai_context?.examples?.map((example) => `e.g. ${example}`) ?? [];
-  const notes = [description, names.length > 0 && `also: ${names.join(', ')}`, ai_context?.instructions, ...examples].filter(Boolean);
+  const notes = [description, names.length > 0 && `also: ${names.join(', ')}`, ai_context?.instructions, ...examples].filter(
+    Boolean,
+  );
   return notes.length > 0 ? ` /*${notes.join('; ')}*/` : '';
 }
 
@@ -18,7 +20,9 @@ export function renderParts(heading: string, { datasets, metrics, relationships,
       const key = dataset.primary_key.length > 0 ? `, key ${dataset.primary_key.join(' ')}` : '';
       const fields = dataset.fields.map((field) => {
         const { expression } = field.expressions[0]!;
-        return [field.name, expression !== field.name && `= ${expression}`, field.datatype].filter(Boolean).join(' ') + notesOf(field);
+        return (
+          [field.name, expression !== field.name && `= ${expression}`, field.datatype].filter(Boolean).join(' ') + notesOf(field)
+        );
       });
       const table = dataset.sql_name ? ` = ${dataset.sql_name}` : '';
       return [`dataset ${dataset.name}${table}${key}${notesOf(dataset)}`, ` ${fields.join(', ')}`].map(escapeText);

@@ -40,7 +40,8 @@ function checkModel(file: SourceFile, model: Model, root: Path): void {
   }
 
   for (const [dataset, path] of uniquelyNamed(file, model.datasets, [...root, 'datasets'])) {
-    if (!TABLE_NAME.test(dataset.source)) throw file.problem(QUERY_SOURCE, [...path, 'source'], 'A source is one to three dotted names.');
+    if (!TABLE_NAME.test(dataset.source))
+      throw file.problem(QUERY_SOURCE, [...path, 'source'], 'A source is one to three dotted names.');
     requireFields(dataset.name, dataset.primary_key, [...path, 'primary_key']);
     requireFields(dataset.name, dataset.unique_keys.flat(), [...path, 'unique_keys']);
     for (const [field, at] of uniquelyNamed(file, dataset.fields, [...path, 'fields'])) {
@@ -68,7 +69,12 @@ function checkModel(file: SourceFile, model: Model, root: Path): void {
 
 /** Gives the path of the ANSI expression. */
 function checkExpression(file: SourceFile, { expression: { dialects } }: Field | Metric, owner: Path): Path {
-  const pathOf = (dialect: string) => [...owner, 'expression', 'dialects', dialects.findLastIndex((each) => each.dialect === dialect)];
+  const pathOf = (dialect: string) => [
+    ...owner,
+    'expression',
+    'dialects',
+    dialects.findLastIndex((each) => each.dialect === dialect),
+  ];
   for (const { dialect, expression } of dialects) {
     const path = [...pathOf(dialect), 'expression'];
     if (dialects.filter((each) => each.dialect === dialect).length > 1) {

@@ -30,7 +30,10 @@ export interface View extends BoundModel {
 }
 
 export const qualified = (dataset: string, fields: readonly string[]) => fields.map((field) => `${dataset}.${field}`);
-export const endsOf = (link: Relationship) => [...qualified(link.from, link.from_columns), ...qualified(link.to, link.to_columns)];
+export const endsOf = (link: Relationship) => [
+  ...qualified(link.from, link.from_columns),
+  ...qualified(link.to, link.to_columns),
+];
 
 /** A model of which no dataset is visible is left out. */
 export async function viewsOf(database: Database, models: readonly BoundModel[]): Promise<View[]> {
@@ -45,7 +48,14 @@ export async function viewsOf(database: Database, models: readonly BoundModel[])
       if (table) datasets.push(visiblePart(dataset, place, table, warnings));
       else warnings.add('MAPPING_STALE');
     }
-    const visible = new Set(datasets.flatMap(({ name, fields }) => qualified(name, fields.map((field) => field.name))));
+    const visible = new Set(
+      datasets.flatMap(({ name, fields }) =>
+        qualified(
+          name,
+          fields.map((field) => field.name),
+        ),
+      ),
+    );
     const metrics = bound.model.metrics
       .map((metric) => ({ ...metric, dependencies: [...new Set(referencesIn(ansiOf(metric)).map((pair) => pair.join('.')))] }))
       .filter(({ dependencies }) => dependencies.length > 0 && dependencies.every((name) => visible.has(name)));
@@ -61,14 +71,18 @@ function visiblePart(dataset: Dataset, place: Place, table: TableDetail, warning
   let conflicted = false;
   const fields = dataset.fields.flatMap((field) => {
     const name = bareColumn(ansiOf(field));
-    const column = table.columns.find((each) => each.name === name) ?? table.columns.find((each) => name && sameWord(each.name, name));
+    const column =
+      table.columns.find((each) => each.name === name) ?? table.columns.find((each) => name && sameWord(each.name, name));
     if (column && fits(column, field)) return { ...field, column };
     conflicted ||= column !== undefined;
     warnings.add(column ? 'TYPE_CONFLICT' : name ? 'MAPPING_STALE' : 'DEPENDENCY_UNRESOLVED');
     return [];
   });
   const whole = (key: readonly string[]) => key.every((name) => fields.some((field) => field.name === name));
-  const keys = { primary_key: whole(dataset.primary_key) ? dataset.primary_key : [], unique_keys: dataset.unique_keys.filter(whole) };
+  const keys = {
+    primary_key: whole(dataset.primary_key) ? dataset.primary_key : [],
+    unique_keys: dataset.unique_keys.filter(whole),
+  };
   return { ...dataset, ...keys, place, table, fields, conflicted };
 }
 
@@ -97,10 +111,11 @@ function tableFinder(database: Database): (place: Place) => Promise<TableDetail 
     const [inDatabase, inSchema] = own || schema ? [name, schema] : [catalog, name];
     const tables = await tablesIn(inDatabase === server.database ? {} : { database: inDatabase });
     const fitting = tables.filter((table) =>
-      inSchema ? table.schema === inSchema && table.name === object : [table.name, `${table.schema}.${table.name}`].includes(object),
+      inSchema
+        ? table.schema === inSchema && table.name === object
+        : [table.name, `${table.schema}.${table.name}`].includes(object),
     );
     return fitting.length > 1 ? fitting.filter((table) => table.sqlName === server.dialect.displayName(table.name)) : fitting;
   }
-  return async (place) =>
-    (await candidates(place)).find(({ type }) => type === place.kind || type === 'materialized_view');
+  return async (place) => (await candidates(place)).find(({ type }) => type === place.kind || type === 'materialized_view');
 }
