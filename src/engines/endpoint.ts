@@ -11,6 +11,8 @@ export interface TlsSettings {
   readonly keyPassword?: string;
 }
 
+export type Place = { readonly host: string; readonly port: number } | { readonly path: string };
+
 /** Where a server is and how to sign in, with every reference resolved. */
 export interface Endpoint {
   readonly scheme: Scheme;
@@ -24,6 +26,8 @@ export interface Endpoint {
   readonly catalog?: string;
   readonly database?: string;
   readonly tls: TlsSettings;
+  /** Gives the local end of a tunnel to a place. Whatever dials asks `placeOf`. */
+  readonly tunnel?: (target: Place) => Promise<Place>;
   /** The URL's parameters, by name in lower case and without dashes or underscores. */
   readonly options: Readonly<Record<string, string>>;
 }

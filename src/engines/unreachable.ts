@@ -2,7 +2,7 @@ import { CONNECTION_UNREACHABLE } from '../errors/reasons/connections';
 import { messageOf, SluiceError } from '../errors/sluice-error';
 import { addressOf, type Endpoint } from './endpoint';
 
-export type Cause = 'name' | 'port' | 'tls' | 'password' | 'database' | 'server';
+export type Cause = 'tunnel' | 'name' | 'port' | 'tls' | 'password' | 'database' | 'server';
 
 const UNTRUSTED_CERTIFICATE = /self.signed|unable to (verify|get)|certificate (has expired|signature)/i;
 

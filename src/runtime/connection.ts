@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Scope } from '../engines/catalog';
+import type { Endpoint } from '../engines/endpoint';
 import { openSession } from '../engines/open-session';
 import type { Server, Session } from '../engines/session';
+import { connectionLost } from '../engines/wire/channel';
 import { BACKEND_UNAVAILABLE, OBJECT_NOT_FOUND, PERMISSION_DENIED, TIMEOUT } from '../errors/reasons/calls';
 import { CONNECTION_UNREACHABLE } from '../errors/reasons/connections';
 import { hasReason, SluiceError } from '../errors/sluice-error';
@@ -12,6 +14,7 @@ import type { ConnectionSettings } from './connections/settings';
 import { parseUrl } from './connections/url';
 import { Pool } from './pool';
 import { SchemaCache } from './schema/schema-cache';
+import { Tunnels } from './tunnels/tunnels';
 
 export interface Surroundings {
   readonly home: string;
@@ -40,6 +43,8 @@ export class Connection {
   private readonly pool: Pool;
   private known: Server | undefined;
   private identifying: Promise<Server> | undefined;
+  private tunnels: Tunnels | undefined;
+  private closed = false;
   private lastAnswerAt = -Infinity;
 
   constructor(
@@ -108,8 +113,11 @@ export class Connection {
     this.pool.dropIdle();
   }
 
-  close(): Promise<void> {
-    return this.pool.close();
+  /** Cancelling a statement needs its tunnel, so the tunnels go last. */
+  async close(): Promise<void> {
+    this.closed = true;
+    await this.pool.close();
+    await this.tunnels?.close();
   }
 
   /** Sessions are pooled by where they look up bare names. The connection's own place has the empty key. */
@@ -119,6 +127,11 @@ export class Connection {
     return database === undefined || database === this.known?.database ? '' : JSON.stringify({ database });
   }
 
+  private dial(endpoint: Endpoint): Promise<Session> {
+    const attempt = (tunnel?: Endpoint['tunnel']) => openSession({ ...endpoint, tunnel }, this.surroundings.home);
+    return this.tunnels ? this.tunnels.through(attempt) : attempt();
+  }
+
   private async open(place: Scope): Promise<Session> {
     const elsewhere = place.catalog !== undefined || place.database !== undefined;
     const endpoint = parseUrl(this.settings.url);
@@ -126,13 +139,13 @@ export class Connection {
     // Hiding a very short password, or one that equals the user's name, would only point at it.
     if (password && password.length > 3 && password !== endpoint.user && password !== endpoint.database)
       this.secrets.add(password);
+    const { ssh, tunnelCommand } = this.settings;
+    if (this.closed) throw connectionLost('Sluice closed it');
+    if (ssh ?? tunnelCommand) this.tunnels ??= new Tunnels(this.settings, endpoint);
     const restarting = performance.now() - this.lastAnswerAt < 60_000;
     for (const deadline = performance.now() + (restarting ? RESTART_WAIT_MS : 0); ; await sleep(100)) {
       try {
-        const session = await openSession(
-          { ...endpoint, password, ...(elsewhere && { database: undefined, ...place }) },
-          this.surroundings.home,
-        );
+        const session = await this.dial({ ...endpoint, password, ...(elsewhere && { database: undefined, ...place }) });
         if (!elsewhere) this.known = session.server;
         return session;
       } catch (error) {

@@ -1,8 +1,10 @@
 import type { IncomingMessage } from 'node:http';
+import type { PeerCertificate } from 'node:tls';
 import { BACKEND_UNAVAILABLE, CANCELLED, OBJECT_NOT_FOUND, PERMISSION_DENIED } from '../../errors/reasons/calls';
 import { HTTP_INVALID_RESPONSE } from '../../errors/reasons/doris';
 import { hasReason, messageOf, SluiceError } from '../../errors/sluice-error';
 import { addressOf, type Endpoint } from '../endpoint';
+import { placeOf } from '../place';
 import { tlsOptions } from '../tls';
 import { addressesIn, hostsOf, portOf, type Address } from '../hosts';
 
@@ -86,8 +88,17 @@ export class DorisHttp {
     const { user, password = '' } = this.#endpoint;
     const { get } = this.#secure ? await import('node:https') : await import('node:http');
     const tls = this.#secure ? await tlsOptions(this.#endpoint) : undefined;
-    const anyName = tls && !tls.verifyIdentity && { checkServerIdentity: () => undefined };
-    const options = { host, port, path, signal, agent: false, auth: `${user}:${password}`, ...tls, ...anyName };
+    const { checkServerIdentity } = await import('node:tls');
+    const name = tls && {
+      checkServerIdentity: (_: string, peer: PeerCertificate) =>
+        tls.verifyIdentity ? checkServerIdentity(host, peer) : undefined,
+    };
+    const place = await placeOf({ ...this.#endpoint, socket: undefined, host, port });
+    const route = {
+      ...('path' in place ? { socketPath: place.path } : place),
+      headers: { host: addressOf({ ...this.#endpoint, socket: undefined, host, port }) },
+    };
+    const options = { ...route, path, signal, agent: false, auth: `${user}:${password}`, ...tls, ...name };
     return new Promise((resolve, reject) => get(options, resolve).on('error', reject));
   }
 }

@@ -1,6 +1,7 @@
 import { connect as dial, type Socket } from 'node:net';
 import type { SslOptions } from 'mysql2';
 import { CONNECT_TIMEOUT_MS, isLoopback, KEEP_ALIVE_MS, type Endpoint } from '../endpoint';
+import { placeOf } from '../place';
 import { toRecords } from '../rows';
 import { underTlsMode, type TlsOptions } from '../tls';
 import { Channel } from '../wire/channel';
@@ -25,10 +26,8 @@ export async function firstRow<Row>(channel: Channel, ...texts: string[]): Promi
 
 async function signIn(endpoint: Endpoint, tls: TlsOptions | undefined): Promise<Channel> {
   const { createConnection } = await import('mysql2');
-  const { host, port, socket, user, password, database, options } = endpoint;
-  const stream = socket
-    ? dial(socket)
-    : dial({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS });
+  const { host, socket, user, password, database, options } = endpoint;
+  const stream = dial({ ...(await placeOf(endpoint)), noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS });
   // mysql2 gives TLS no name for an IP address, and Node would then check the certificate against "localhost".
   Object.assign(stream, { _host: host });
   const connection = createConnection({

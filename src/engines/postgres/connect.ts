@@ -1,8 +1,9 @@
 import type { EventEmitter } from 'node:events';
-import type { Socket } from 'node:net';
+import { Socket } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
 import { loadPostgresDialect } from '../../sql/postgres/dialect';
-import { CONNECT_TIMEOUT_MS, KEEP_ALIVE_MS, type Endpoint } from '../endpoint';
+import { CONNECT_TIMEOUT_MS, KEEP_ALIVE_MS, type Endpoint, type Place } from '../endpoint';
+import { placeOf } from '../place';
 import type { Session } from '../session';
 import { underTlsMode, type TlsOptions } from '../tls';
 import { unreachable } from '../unreachable';
@@ -35,8 +36,9 @@ export async function connectPostgres(endpoint: Endpoint): Promise<Session> {
 async function signIn(driver: Driver, endpoint: Endpoint, tls: TlsOptions | undefined): Promise<PostgresLink> {
   const { host, port, socket, user, database, options } = endpoint;
   const ssl: ConnectionOptions | false = tls
-    ? { ...tls, ...(!tls.verifyIdentity && { checkServerIdentity: () => undefined }) }
+    ? { ...tls, host, ...(!tls.verifyIdentity && { checkServerIdentity: () => undefined }) }
     : false;
+  const place = await placeOf(endpoint);
   let passwordMissing = false;
   const client = new driver.Client({
     host: socket ?? host,
@@ -50,6 +52,7 @@ async function signIn(driver: Driver, endpoint: Endpoint, tls: TlsOptions | unde
       return password;
     },
     ssl,
+    stream: () => socketTo(place),
     enableChannelBinding: true,
     options: options.options,
     application_name: options.applicationname ?? 'sluice',
@@ -68,7 +71,18 @@ async function signIn(driver: Driver, endpoint: Endpoint, tls: TlsOptions | unde
     throw unreachable(endpoint, 'password', `the server asks for a password for ${user}, and none is known`, hint);
   }
   const key = client as unknown as BackendKey;
-  return { stream: client.connection.stream, processId: key.processID, cancel: () => sendCancel(driver, endpoint, ssl, key) };
+  return {
+    stream: client.connection.stream,
+    processId: key.processID,
+    cancel: () => sendCancel(driver, endpoint, place, ssl, key),
+  };
+}
+
+/** `pg` dials the host that it also gives to TLS, and through a tunnel the two differ. */
+function socketTo(place: Place): Socket {
+  const socket = new Socket();
+  const connect = socket.connect.bind(socket);
+  return Object.assign(socket, { connect: () => connect(place) });
 }
 
 async function fromPasswordFile({ host, port, user, database = user }: Endpoint): Promise<string | undefined> {
@@ -77,9 +91,9 @@ async function fromPasswordFile({ host, port, user, database = user }: Endpoint)
 }
 
 /** The request carries the session's secret key, so it reaches that session alone, through poolers too. */
-function sendCancel(driver: Driver, { host, port, socket }: Endpoint, ssl: ConnectionOptions | false, key: BackendKey) {
+function sendCancel(driver: Driver, { host, port }: Endpoint, place: Place, ssl: ConnectionOptions | false, key: BackendKey) {
   return new Promise<void>((resolve) => {
-    const connection = new driver.Connection({ ssl }) as unknown as RawConnection;
+    const connection = new driver.Connection({ ssl, stream: () => socketTo(place) }) as unknown as RawConnection;
     const finish = () => {
       clearTimeout(timer);
       connection.stream.destroy();
@@ -89,7 +103,6 @@ function sendCancel(driver: Driver, { host, port, socket }: Endpoint, ssl: Conne
     const cancel = () => connection.cancel(key.processID, key.secretKey);
     connection.on('error', finish).on('end', finish).on('sslconnect', cancel);
     connection.on('connect', () => (ssl ? connection.requestSsl() : cancel()));
-    if (socket) connection.connect(`${socket}/.s.PGSQL.${port}`);
-    else connection.connect(port, host);
+    connection.connect(port, host);
   });
 }

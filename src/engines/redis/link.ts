@@ -3,6 +3,7 @@ import { connect as dial, isIP, type Socket } from 'node:net';
 import { messageOf, SluiceError } from '../../errors/sluice-error';
 import { bytesOf, type Bytes } from '../../sql/redis/quoting';
 import { CONNECT_TIMEOUT_MS, KEEP_ALIVE_MS, type Endpoint } from '../endpoint';
+import { placeOf } from '../place';
 import { underTlsMode, type TlsOptions } from '../tls';
 import { tlsFailure, transportFailure, unreachable } from '../unreachable';
 import { connectionLost } from '../wire/channel';
@@ -97,10 +98,11 @@ async function signIn(endpoint: Endpoint, tls: TlsOptions | undefined) {
 }
 
 async function openSocket(endpoint: Endpoint, tls: TlsOptions | undefined): Promise<Socket> {
-  const { host, port, socket: path } = endpoint;
+  const { host } = endpoint;
+  const place = await placeOf(endpoint);
   const { connect: secure } = await import('node:tls');
   const signal = AbortSignal.timeout(CONNECT_TIMEOUT_MS);
-  const plain = path ? dial(path) : dial({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS });
+  const plain = dial({ ...place, noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS });
   let connected = false;
   try {
     await once(plain, 'connect', { signal });

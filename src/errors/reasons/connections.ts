@@ -9,7 +9,7 @@ export const CONNECTION_UNREACHABLE: Reason = {
   name: 'CONNECTION_UNREACHABLE',
   code: 'CHILD_CAPABILITY_UNAVAILABLE',
   status: 503,
-  meaning: 'No connection could be opened; `details.cause` is name, port, tls, password, database or server.',
+  meaning: 'No connection could be opened; `details.cause` is tunnel, name, port, tls, password, database or server.',
 };
 export const ENGINE_NOT_SUPPORTED: Reason = {
   name: 'ENGINE_NOT_SUPPORTED',

@@ -5,7 +5,7 @@ import { CANCELLED } from '../../errors/reasons/calls';
 import { adviceOf, hasReason, SluiceError } from '../../errors/sluice-error';
 import { Connection } from '../../runtime/connection';
 import { passwordKey } from '../../runtime/connections/password';
-import { connectionSchema } from '../../runtime/connections/settings';
+import { connectionSchema, type SshSettings } from '../../runtime/connections/settings';
 import { parseUrl } from '../../runtime/connections/url';
 import { withoutPassword, withParameter } from '../../runtime/connections/url-parts';
 import { withoutSecrets } from '../../sql/secrets';
@@ -27,11 +27,16 @@ const TEMPLATES = [
 interface Draft {
   url: string;
   password?: string;
+  ssh?: SshSettings;
 }
 
 /** Nothing is saved until the server has answered. Gives the new connection's name. */
 export async function addConnection(sluice: Sluice): Promise<string | undefined> {
-  const template = await vscode.window.showQuickPick(TEMPLATES, { ...STEP, placeHolder: 'The kind of server' });
+  const template = await vscode.window.showQuickPick(startingPoints(), {
+    ...STEP,
+    placeHolder: 'The kind of server',
+    matchOnDetail: true,
+  });
   let draft = template && (await askUrl(template));
   while (draft) {
     const server = await tryConnecting(sluice, draft).catch((error: unknown) => ({ error }));
@@ -39,6 +44,19 @@ export async function addConnection(sluice: Sluice): Promise<string | undefined>
     draft = hasReason(server.error, CANCELLED) ? undefined : await mend(draft, server.error);
   }
   return undefined;
+}
+
+async function startingPoints(): Promise<(vscode.QuickPickItem & Draft)[]> {
+  const found = await (await import('./workspace-connections')).workspaceConnections();
+  if (found.length === 0) return TEMPLATES;
+  const heading = (label: string) => ({ label, kind: vscode.QuickPickItemKind.Separator, url: '' });
+  const offers = found.map(({ name, file, ...draft }) => ({
+    ...draft,
+    label: plainText(name),
+    description: plainText(file),
+    detail: plainText(draft.url),
+  }));
+  return [heading('In this workspace'), ...offers, heading('New'), ...TEMPLATES];
 }
 
 export async function askPassword(endpoint: Endpoint, note: string): Promise<string | undefined> {
@@ -50,7 +68,7 @@ async function askUrl(earlier: Draft): Promise<Draft | undefined> {
   const typed = await vscode.window.showInputBox({
     ...STEP,
     value: earlier.url,
-    prompt: 'The URL. A password in it goes to secret storage, never to a file.',
+    prompt: 'The URL, or a JDBC URL. A password in it goes to secret storage, never to a file.',
     validateInput(text) {
       try {
         return void parseUrl(text);
@@ -62,13 +80,24 @@ async function askUrl(earlier: Draft): Promise<Draft | undefined> {
   if (typed === undefined) return undefined;
   const { url, password } = withoutPassword(typed);
   const sameAccount = earlier.password !== undefined && passwordKey(parseUrl(url)) === passwordKey(parseUrl(earlier.url));
-  return { url, password: password ?? (sameAccount ? earlier.password : undefined) };
+  return { url, ssh: earlier.ssh, password: password ?? (sameAccount ? earlier.password : undefined) };
 }
 
-function tryConnecting(sluice: Sluice, { url, password }: Draft): Promise<Server> {
+async function askSshHost(draft: Draft): Promise<Draft | undefined> {
+  const host = await vscode.window.showInputBox({
+    ...STEP,
+    value: draft.ssh?.host,
+    prompt: 'The SSH host: an alias from your ssh configuration, or user@host:port. Leave it empty for none.',
+    validateInput: (ssh) =>
+      !ssh.trim() || connectionSchema.safeParse({ url: draft.url, ssh }).success ? undefined : 'Give one host.',
+  });
+  return host === undefined ? undefined : { ...draft, ssh: host.trim() ? { host: host.trim() } : undefined };
+}
+
+function tryConnecting(sluice: Sluice, { url, ssh, password }: Draft): Promise<Server> {
   const { home, storedPasswords } = sluice.runtime.surroundings;
   const surroundings = { home, storedPasswords: async (key: string) => password ?? storedPasswords?.(key) };
-  const trial = new Connection('trial', connectionSchema.parse({ url }), surroundings);
+  const trial = new Connection('trial', connectionSchema.parse({ url, ssh }), surroundings);
   return withCancel(`Connecting to ${addressOf(parseUrl(url))}`, async (signal) => trial.server(signal)).finally(() =>
     trial.close(),
   );
@@ -85,6 +114,7 @@ async function mend(draft: Draft, error: unknown): Promise<Draft | undefined> {
 
   const fixes = new Map<string, () => Promise<Draft | undefined>>([['Edit URL', () => askUrl(draft)]]);
   if (cause === 'password') fixes.set('Enter Password', withPassword);
+  if (cause === 'name' || cause === 'port' || cause === 'tunnel') fixes.set('Through SSH', () => askSshHost(draft));
   if (typeof url_parameter === 'string')
     fixes.set(`Use ${url_parameter}`, async () => ({ ...draft, url: withParameter(draft.url, url_parameter) }));
   const detail = withoutSecrets(adviceOf(error));
@@ -92,7 +122,7 @@ async function mend(draft: Draft, error: unknown): Promise<Draft | undefined> {
   return choice === undefined ? undefined : fixes.get(choice)!();
 }
 
-async function save(sluice: Sluice, { url, password }: Draft, server: Server): Promise<string | undefined> {
+async function save(sluice: Sluice, { url, ssh, password }: Draft, server: Server): Promise<string | undefined> {
   const endpoint = parseUrl(url);
   const taken = new Set([...sluice.store.current().keys(), ...sluice.store.loosenings().map(({ name }) => name)]);
   const typed = await vscode.window.showInputBox({
@@ -114,8 +144,8 @@ async function save(sluice: Sluice, { url, password }: Draft, server: Server): P
   if (!choice) return undefined;
 
   const name = typed.trim();
-  if (password) await sluice.context.secrets.store(passwordKey(endpoint), password);
-  await sluice.store.add(name, { url, access: choice.access });
+  if (password) await sluice.context.secrets.store(passwordKey(endpoint, { ssh }), password);
+  await sluice.store.add(name, { url, ssh: ssh?.host, access: choice.access });
   await sluice.activate(name);
   await vscode.commands.executeCommand('sluice.revealConnection', name);
   return name;

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import * as vscode from 'vscode';
 import { createConnectionsFile } from '../../runtime/connections/file';
 import { passwordKey } from '../../runtime/connections/password';
+import type { ConnectionSettings } from '../../runtime/connections/settings';
 import { parseUrl } from '../../runtime/connections/url';
 import type { ExplorerNode } from '../explorer/explorer-node';
 import type { Sluice } from '../sluice';
@@ -32,27 +33,29 @@ export function registerConnectionCommands(sluice: Sluice): void {
 }
 
 async function setPassword(sluice: Sluice, name: string): Promise<void> {
-  const endpoint = parseUrl(sluice.store.current().get(name)!.url);
+  const settings = sluice.store.current().get(name)!;
+  const endpoint = parseUrl(settings.url);
   const password = await askPassword(endpoint, 'Leave it empty to forget the stored one.');
   if (password === undefined) return;
   const { secrets } = sluice.context;
-  await (password ? secrets.store(passwordKey(endpoint), password) : secrets.delete(passwordKey(endpoint)));
+  const key = passwordKey(endpoint, settings);
+  await (password ? secrets.store(key, password) : secrets.delete(key));
   await sluice.runtime.reset(name);
 }
 
 async function removeConnection(sluice: Sluice, name: string): Promise<void> {
   const detail = 'Its stored password is forgotten too. The database itself is not touched.';
   if (!(await vscode.window.showWarningMessage(`Remove the connection "${name}"?`, { modal: true, detail }, 'Remove'))) return;
-  const keys = new Map([...sluice.store.current()].map(([other, { url }]) => [other, keyOrNothing(url)]));
+  const keys = new Map([...sluice.store.current()].map(([other, settings]) => [other, keyOrNothing(settings)]));
   const key = keys.get(name);
   keys.delete(name);
   await sluice.store.remove(name);
   if (key && ![...keys.values()].includes(key)) await sluice.context.secrets.delete(key);
 }
 
-function keyOrNothing(url: string): string | undefined {
+function keyOrNothing(settings: ConnectionSettings): string | undefined {
   try {
-    return passwordKey(parseUrl(url));
+    return passwordKey(parseUrl(settings.url), settings);
   } catch {
     return undefined;
   }

@@ -28,14 +28,33 @@ const maskSchema = z.strictObject({
   exemptKeys: patterns('Redis keys whose values are never masked.'),
 });
 
+const command = z.union([z.string().min(1), z.array(z.string()).min(1)]);
+const sshHost = z
+  .string()
+  .trim()
+  .regex(/^[^-\s]\S*$/, 'must be one host, such as bastion or me@bastion.example.com:2222');
+
+const sshSchema = z.strictObject({
+  host: sshHost.describe('An alias from your ssh configuration, or [user@]host[:port].'),
+  jump: sshHost.optional().describe("Jump hosts, as for ssh's -J."),
+  identityFile: z.string().optional(),
+  configFile: z.string().optional().describe('In place of ~/.ssh/config.'),
+});
+
 export const connectionSchema = z.strictObject({
   url: z.string().trim().min(1).describe('Such as postgres://reader@db.example.com/shop. Any part may be ${env:NAME}.'),
   access: z
     .preprocess((value) => (typeof value === 'string' ? value.trim().toLowerCase() : value), z.enum(ACCESS_LEVELS))
     .default('none')
     .describe('What agents may do.'),
-  passwordCommand: z
-    .union([z.string().min(1), z.array(z.string()).min(1)])
+  ssh: z
+    .union([sshHost.transform((host): SshSettings => ({ host })), sshSchema])
+    .optional()
+    .describe("Reaches the server through the system's ssh. The URL's host is then as the SSH host sees it."),
+  tunnelCommand: command
+    .optional()
+    .describe('Forwards {localPort} to {host} and {port}, and keeps running. A string runs in the shell; an array does not.'),
+  passwordCommand: command
     .optional()
     .describe('Prints the password. A string runs in the shell; an array is a program and its arguments.'),
   allowFunctions: z
@@ -74,11 +93,17 @@ export const FILE_VERSION = 1;
 export const connectionsFileSchema = z.strictObject({
   $schema: z.string().optional(),
   version: z.literal(FILE_VERSION).optional(),
-  connections: z.record(z.string().min(1), connectionSchema).default({}),
+  connections: z
+    .record(
+      z.string().min(1),
+      connectionSchema.refine(({ ssh, tunnelCommand }) => !(ssh && tunnelCommand), 'takes ssh or tunnelCommand, not both'),
+    )
+    .default({}),
 });
 
 export type ConnectionSettings = z.output<typeof connectionSchema>;
 export type ConnectionEntry = z.input<typeof connectionSchema>;
+export type SshSettings = z.output<typeof sshSchema>;
 export type MaskSettings = z.output<typeof maskSchema>;
 export type Limits = ConnectionSettings['limits'];
 

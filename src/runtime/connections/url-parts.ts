@@ -1,5 +1,6 @@
 import { CONFIG_INVALID } from '../../errors/reasons/connections';
 import { SluiceError } from '../../errors/sluice-error';
+import { fromJdbc } from './jdbc';
 
 /** A URL's parts as they were written: still percent-encoded, and with `${env:NAME}` left in. */
 export interface UrlParts {
@@ -21,8 +22,9 @@ export function badUrl(why: string, hint = 'Write it as scheme://user@host:port/
 /** People paste passwords that hold `@ # / % :` unescaped, so the account runs to the last `@` outside the parameters. */
 export function splitUrl(url: string): UrlParts {
   if (/^sample:\/*$/i.test(url.trim())) return { scheme: 'sample', address: '' };
-  const [, scheme, rest = ''] = /^([a-z][a-z0-9+]*):\/\/(.*)$/is.exec(url.trim()) ?? [];
-  if (!scheme) throw badUrl('does not start with a scheme');
+  const [, scheme, rest = ''] = /^([a-z][a-z0-9+]*):\/\/(.*)$/is.exec(fromJdbc(url).trim()) ?? [];
+  if (!scheme)
+    throw badUrl(/^\s*jdbc:/i.test(url) ? 'is for a JDBC driver that Sluice does not know' : 'does not start with a scheme');
 
   const parameters = /[?&](?:user|password|host|socket|ssl[\w-]*|application_name|options)=/i.exec(rest)?.index ?? rest.length;
   const at = rest.lastIndexOf('@', parameters);

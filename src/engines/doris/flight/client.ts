@@ -6,6 +6,7 @@ import { ADBC_FAILED } from '../../../errors/reasons/doris';
 import { SluiceError } from '../../../errors/sluice-error';
 import { addressOf, type Endpoint } from '../../endpoint';
 import { addressesIn, hostsOf, type Address } from '../../hosts';
+import { placeOf } from '../../place';
 import { tlsOptions } from '../../tls';
 import { connectionLost } from '../../wire/channel';
 import { dorisError } from '../errors';
@@ -74,7 +75,7 @@ export class FlightClient {
   async signIn(): Promise<void> {
     const keepToken = (metadata: Grpc.Metadata) =>
       (this.authorization = String(metadata.get('authorization')[0] ?? this.authorization));
-    const call = this.channelTo(this.frontend).makeBidiStreamRequest(
+    const call = (await this.channelTo(this.frontend)).makeBidiStreamRequest(
       ...this.method('Handshake', 'Nothing', 'Nothing'),
       this.headers(),
     );
@@ -104,11 +105,12 @@ export class FlightClient {
     if (this.authorization.startsWith('Bearer')) {
       const method = this.method('DoAction', 'Action', 'Nothing');
       const deadline = Date.now() + FAREWELL_MS;
-      const call = this.channelTo(this.frontend).makeServerStreamRequest(...method, { type: 'CloseSession' }, this.headers(), {
+      const channel = await this.channelTo(this.frontend).catch(() => undefined);
+      const call = channel?.makeServerStreamRequest(...method, { type: 'CloseSession' }, this.headers(), {
         deadline,
       });
       // Older versions lack the action, and end the session when its token expires.
-      await once(call.resume(), 'end').catch(() => {});
+      if (call) await once(call.resume(), 'end').catch(() => {});
     }
     for (const channel of this.channels.values()) channel.close();
   }
@@ -118,8 +120,9 @@ export class FlightClient {
     method: ReturnType<FlightClient['method']>,
     request: object,
   ): AsyncGenerator<Answer> {
+    const channel = await this.channelTo(node);
     if (this.ended) throw this.ended;
-    const call = this.channelTo(node).makeServerStreamRequest(...method, request, this.headers());
+    const call = channel.makeServerStreamRequest(...method, request, this.headers());
     this.calls.add(call.on('error', () => {}));
     try {
       yield* call as AsyncIterable<Answer>;
@@ -163,15 +166,22 @@ export class FlightClient {
     return metadata;
   }
 
-  private channelTo(node: Address): Grpc.Client {
-    const address = addressOf({ ...this.endpoint, socket: undefined, ...node });
-    if (!this.channels.has(address)) {
+  private async channelTo(node: Address): Promise<Grpc.Client> {
+    const at = (place: Address) => ({ ...this.endpoint, socket: undefined, ...place });
+    const place = await placeOf(at(node));
+    const target = 'path' in place ? `unix:${place.path}` : `dns:${addressOf(at(place))}`;
+    // Through a tunnel, TLS still has to check the node's own name.
+    const name = this.endpoint.tunnel && {
+      'grpc.default_authority': addressOf(at(node)),
+      'grpc.ssl_target_name_override': node.host,
+    };
+    if (!this.channels.has(target)) {
       this.channels.set(
-        address,
-        new this.grpc.Client(`dns:${address}`, this.secure ?? this.grpc.credentials.createInsecure(), OPTIONS),
+        target,
+        new this.grpc.Client(target, this.secure ?? this.grpc.credentials.createInsecure(), { ...OPTIONS, ...name }),
       );
     }
-    return this.channels.get(address)!;
+    return this.channels.get(target)!;
   }
 
   private failure({ code, details, message }: Grpc.ServiceError): SluiceError {
