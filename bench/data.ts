@@ -5,6 +5,17 @@ export const TABLES = 2000;
 /** The word that the search looks for. One table in fifty has it in its name. */
 export const WORD = 'invoice';
 
+/** Server settings under which the data fits in memory and loads quickly. */
+export const ROOMY = {
+  flags: [
+    '--innodb-buffer-pool-size=1G',
+    '--innodb-redo-log-capacity=1G',
+    '--innodb-flush-log-at-trx-commit=0',
+    '--innodb-file-per-table=OFF',
+  ],
+  settings: { shared_buffers: '512MB', max_locks_per_transaction: 1024 },
+};
+
 const AREAS = 'sales billing stock people support marketing finance shipping legal research'.split(' ');
 const THINGS = `account address asset batch booking budget campaign carrier claim contract coupon course delivery device discount
   document employee expense feedback forecast grant incident invoice lead lease licence location meeting member message

@@ -3,32 +3,47 @@ import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { installProgram } from '../test/servers/programs';
 import { startSqlServer } from '../test/servers/sql-servers';
+import { everyChild } from './children';
 import { installPeers, NODE } from './contestants';
-import { createBigTable, createManyTables, createReader } from './data';
+import { createBigTable, createManyTables, createReader, ROOMY } from './data';
+import { inEditor } from './editor';
 import { againstPeers } from './peers';
+import { soak } from './soak';
 
-const { values: options } = parseArgs({
-  options: { engine: { type: 'string', multiple: true, default: ['postgres', 'mysql'] }, rows: { type: 'string', default: '' } },
+const { values: options, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { engine: { type: 'string', multiple: true }, rows: { type: 'string', default: '' } },
 });
 
+/** The parts that share the two-million-row database. */
+const PARTS = {
+  peers: (server, url) => againstPeers(server, url, new RegExp(options.rows, 'i')),
+  soak,
+  editor: (server, url) => server.engine === 'postgres' && inEditor(url),
+};
+
 async function main() {
-  ['postgres', 'mysql', 'editor'].forEach(installProgram);
+  const wanted = positionals.length > 0 ? positionals : ['peers', 'soak'];
+  const unknown = wanted.find((part) => part !== 'children' && !(part in PARTS));
+  if (unknown) throw new Error(`There is no part ${unknown}. The parts are ${Object.keys(PARTS).join(', ')} and children.`);
+  ['postgres', 'mysql', 'redis', 'editor'].forEach(installProgram);
   installPeers();
   console.log(`${cpus().length} × ${cpus()[0].model}, Node ${execFileSync(NODE, ['-v'], { encoding: 'utf8' })}`);
-  for (const engine of options.engine) {
-    const flags = [
-      '--innodb-buffer-pool-size=1G',
-      '--innodb-redo-log-capacity=1G',
-      '--innodb-flush-log-at-trx-commit=0',
-      '--innodb-file-per-table=OFF',
-    ];
-    const server = await startSqlServer(engine, { fixture: false, flags, settings: { shared_buffers: '512MB' } });
+
+  const parts = wanted.filter((part) => part in PARTS);
+  for (const engine of parts.length > 0 ? (options.engine ?? ['postgres', 'mysql']) : []) {
+    const server = await startSqlServer(engine, { ...ROOMY, fixture: false });
     await Promise.all([createBigTable(server), createManyTables(server)]);
-    await server.admin(engine === 'postgres' ? 'VACUUM ANALYZE' : 'SELECT 1');
-    await againstPeers(server, await createReader(server), new RegExp(options.rows, 'i'));
-    console.log();
+    if (engine === 'postgres') await server.admin('VACUUM ANALYZE');
+    const url = await createReader(server);
+    for (const part of parts) {
+      await PARTS[part](server, url);
+      console.log();
+    }
     await server.stop();
   }
+  if (wanted.includes('children'))
+    for (const engine of options.engine ?? ['postgres', 'mysql', 'redis']) await everyChild(engine);
 }
 
 main().then(() => process.exit());

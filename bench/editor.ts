@@ -1,0 +1,63 @@
+import { join } from 'node:path';
+import { startEditor } from '../test/clients/editor';
+import { longestBlock } from './interfaces';
+import { figure, median, printRow } from './measure';
+
+const LONG_FILE = "SELECT b.id, b.note\nFROM big b\nWHERE b.id = 1 -- one; only\n  AND b.status <> 'new';\n\n".repeat(1000);
+
+/** What Sluice costs inside the extension host, on PostgreSQL. */
+export async function inEditor(url) {
+  const editor = await startEditor({ connections: { bench: { url, access: 'read' } }, files: { 'long.sql': LONG_FILE } });
+  printRow(['In the editor', 'ms'], true);
+
+  // The editor's own figure, from loading the code to the end of `activate`.
+  const activations = [];
+  for (let run = 0; run < 5; run++) {
+    await editor.command('workbench.action.showRuntimeExtensions');
+    const row = editor.page.locator('.runtime-extensions-editor .monaco-list-row', { hasText: 'Sluice' });
+    activations.push(Number(/Activation: (\d+)ms/.exec(await row.locator('.activation-time').textContent())[1]));
+    await editor.command('workbench.action.closeAllEditors');
+    await editor.reload();
+  }
+  printRow(['Activation', figure(median(activations))]);
+
+  // `invokeTool` goes to the window and back, for any tool. A tool that does nothing but call the driver shows that cost.
+  const times = await editor.evaluate(
+    async (vscode, { url, driver }) => {
+      const client = new (process.getBuiltinModule('module').createRequire(driver)(driver).Client)(url);
+      await client.connect();
+      const sql = 'SELECT * FROM big WHERE id = 7';
+      const bare = async () =>
+        new vscode.LanguageModelToolResult([new vscode.LanguageModelTextPart(JSON.stringify((await client.query(sql)).rows))]);
+      vscode.lm.registerTool('probe_tool', { invoke: bare });
+      const times = { db_query: [], probe_tool: [] };
+      for (let round = 0; round < 1200; round++) {
+        const name = Object.keys(times)[round % 2];
+        const start = performance.now();
+        await vscode.lm.invokeTool(name, { input: { child_tool: 'execute_query', arguments: { sql } } });
+        times[name].push(performance.now() - start);
+      }
+      return times;
+    },
+    { url, driver: join(__dirname, '../node_modules/pg') },
+  );
+  printRow(['A one-row tool call', figure(median(times.db_query))]);
+  printRow(['The same through a tool that only calls the driver', figure(median(times.probe_tool))]);
+
+  await editor.tool('db_catalog.get_schema_context', { question: 'big' });
+  await longestBlock(editor);
+  await editor.open('long.sql');
+  await editor.page.locator('.codelens-decoration a').first().waitFor();
+  await editor.evaluate((vscode) =>
+    vscode.commands.executeCommand(
+      'vscode.executeHoverProvider',
+      vscode.window.activeTextEditor.document.uri,
+      new vscode.Position(4000, 10),
+    ),
+  );
+  printRow(['Thread held by CodeLens and hover on a 5,000-line file', figure(await longestBlock(editor))]);
+  await editor.command('sluice.openInGrid', { connection: 'bench', sql: 'SELECT * FROM big' });
+  await editor.webview().getByText('10,000 rows ·').waitFor();
+  printRow(['Thread held by 10,000 rows going to the grid', figure(await longestBlock(editor))]);
+  await editor.close();
+}
