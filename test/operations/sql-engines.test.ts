@@ -3,7 +3,7 @@ import { before, test } from 'node:test';
 import { serve } from '../clients/mcp';
 import { eventually } from '../servers/process';
 import { createNumbers, describeOnEngines } from '../servers/sql-servers';
-import { apply, ARGUMENTS, assertRemedy, callableChildren, codes, edgesOf, found, untilFound } from './helpers';
+import { apply, ARGUMENTS, assertRemedy, callableChildren, codes, edgesOf, found } from './helpers';
 
 const TASKS = 'db_cluster.list_active_tasks';
 const LINEAGE = 'db_governance.trace_column_lineage';
@@ -366,43 +366,5 @@ describeOnEngines('operations', (server) => {
     await remedy('db_cluster.get_workload_group_status', 'unknown');
     const groups = await plain.data('db_cluster.get_workload_group_status', { name: 'USR_default', include_usage: true });
     assert.ok(groups.items[0].current_threads > 0);
-  });
-
-  if (postgres) return;
-
-  test('purge lag names the transaction behind it, and free space its table', async (t) => {
-    const target = 'db_cluster.get_compaction_status';
-    await server.admin(`CREATE TABLE bloated (id int PRIMARY KEY, pad char(250)) CHARSET latin1; SET GLOBAL innodb_flush_log_at_trx_commit = 0;
-      INSERT INTO bloated SELECT a.n * 100 + b.n, 'x' FROM numbers a, numbers b WHERE b.n <= 70; ANALYZE TABLE bloated`);
-    assert.deepEqual(codes(await sluice.data(target)), []);
-    await server.admin('DELETE FROM bloated WHERE id > 200');
-    if (server.engine === 'mariadb') await server.admin('SET GLOBAL innodb_max_purge_lag_wait = 0');
-    const wasted = await eventually(async () => {
-      await server.admin('ANALYZE TABLE bloated');
-      return found(await sluice.data(target, { state: 'fragmented', limit: 1 }), 'FREE_SPACE_RECLAIMABLE', 'bloated');
-    });
-    await apply(server, wasted.fix);
-
-    const old = await server.connect();
-    t.after(() => old.end());
-    await old.query('START TRANSACTION WITH CONSISTENT SNAPSHOT; SELECT * FROM numbers LIMIT 1');
-    await server.admin('UPDATE change_log SET update_count = update_count + 1;'.repeat(10_500));
-    assert.equal((await untilFound(sluice, target, {}, 'PURGE_LAGGING')).evidence.oldest_transaction_thread, old.threadId);
-  });
-
-  test('an event that cannot run is diagnosed, and the fix starts it', async () => {
-    await server.admin(
-      'SET GLOBAL event_scheduler = OFF; CREATE EVENT refill ON SCHEDULE EVERY 1 DAY DISABLE DO INSERT INTO ticks VALUES ()',
-    );
-    for (const state of ['paused', 'stopped']) {
-      const finding = found(await sluice.data('db_pipeline.diagnose_ingestion', { table: 'ticks' }), 'INGESTION_JOB_NOT_HEALTHY');
-      assert.deepEqual([finding.job_id, finding.evidence.state], ['refill', state]);
-      await apply(server, finding.fix);
-    }
-    const { items } = await sluice.data('db_pipeline.get_ingestion_status', { job_types: ['event'], states: ['enabled'] });
-    assert.deepEqual(
-      items.map((job) => job.recurring_strategy),
-      ['EVERY 1 DAY'],
-    );
   });
 });

@@ -14,7 +14,7 @@ export const fields = z.record(z.string(), z.unknown());
 export type Fields = z.output<typeof fields>;
 
 const LONGEST_TEXT = 500;
-const QUOTED_ROW = /(?<=entry ').*(?=' for key)|(?<=src line:? ?\[).*(?=\])|(?<=value:? ').*(?=')/gis;
+const QUOTED_ROW = /(?<=entry ').*(?=' for key)|(?<=entry '|src line:? ?\[).*|(?<=(?:value:?|Query:) ').*/gis;
 // A closing quote is optional, because servers cut long statements short. Long numbers may be cards or phones.
 const POSTGRES_LITERAL = /\bE'(?:[^'\\]|\\[^]|'')*'?|'(?:[^']|'')*'?|\$([a-z_]\w{0,62}|)\$[^]*?(?:\$\1\$|$)|\b\d{9,}\b/gi;
 const MYSQL_LITERAL = /'(?:[^'\\]|\\[^]|'')*'?|"(?:[^"\\]|\\[^])*"?|\b(?:\d{9,}|0x[\da-f]+)\b/gi;
@@ -83,7 +83,7 @@ export function parsed(value: unknown): unknown {
 export function foreignText({ database }: Context, value: unknown): string | null {
   const text = textOf(value);
   if (text === null) return null;
-  const clean = withoutSecrets(text, database.connection.secrets);
+  const clean = withoutSecrets(text, database.connection.secrets).slice(0, LONGEST_TEXT * 2);
   return clip(database.masking.rules ? clean.replace(QUOTED_ROW, MASKED) : clean, LONGEST_TEXT);
 }
 

@@ -90,6 +90,7 @@ async function distributionOf(context: Context, table: TableDetail) {
     WHERE oid = ANY (${`{${members.map(({ id }) => id).join()}}`}::oid[]) GROUP BY 1 ORDER BY 2 DESC`;
   const segments = await read(context, 'segment file sizes', statement, table);
   const [largest_bytes, smallest_bytes] = [amount(segments[0]?.bytes) ?? 0, amount(segments.at(-1)?.bytes) ?? 0];
-  const skew_ratio = ratio(largest_bytes * segments.length, sum(segments.map((segment) => segment.bytes)));
-  return { segments: segments.length, largest_segment: segments[0]?.gp_segment_id, largest_bytes, smallest_bytes, skew_ratio };
+  const count = Math.max(Number(table.properties.segments ?? 0), segments.length);
+  const skew_ratio = ratio(largest_bytes * count, sum(segments.map((segment) => segment.bytes)));
+  return { segments: count, largest_segment: segments[0]?.gp_segment_id, largest_bytes, smallest_bytes, skew_ratio };
 }

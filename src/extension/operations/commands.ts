@@ -1,0 +1,42 @@
+import * as vscode from 'vscode';
+import type { ChildNode } from '../capabilities/child-node';
+import type { TableNode } from '../explorer/explorer-node';
+import { withCancel } from '../progress';
+import type { Sluice } from '../sluice';
+
+const SCHEME = 'sluice-answer';
+
+/** The children as a person uses them: from the Capabilities view, and from a table's menu. */
+export function registerOperations(sluice: Sluice): void {
+  const reports = new Map<string, string>();
+  const changes = new vscode.EventEmitter<vscode.Uri>();
+  const provider = {
+    onDidChange: changes.event,
+    provideTextDocumentContent: (uri: vscode.Uri) => reports.get(uri.toString()) ?? 'This answer is gone. Run it again.',
+  };
+  sluice.own(changes, vscode.workspace.registerTextDocumentContentProvider(SCHEME, provider));
+
+  async function show(connection: string, target: string, title: string, args: object): Promise<void> {
+    const result = await withCancel(title, (signal) => sluice.ask(connection, target, args, signal));
+    const { toReport } = await import('./report');
+    const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${title.replace(/[/\\]/g, ' ')}.md`, query: connection });
+    reports.set(uri.toString(), toReport(title, connection, result));
+    changes.fire(uri);
+    await vscode.commands.executeCommand('markdown.showPreview', uri);
+  }
+
+  sluice.command('sluice.runCapability', async (node?: ChildNode) => {
+    if (!node) return;
+    const args = await (await import('./ask-arguments')).askArguments(sluice, node);
+    if (args) await show(node.connection, `${node.domain.name}.${node.child.name}`, node.child.title, args);
+  });
+
+  function onTable(command: string, child: string, title: string, argumentsFor: (target: TableNode['target']) => object) {
+    sluice.command(command, (node?: TableNode) => {
+      return node && show(node.connection, `db_governance.${child}`, `${title} of ${node.table.name}`, argumentsFor(node.target));
+    });
+  }
+  onTable('sluice.analyzeColumns', 'analyze_columns', 'Columns', (target) => ({ ...target, sample_ratio: 0.25 }));
+  onTable('sluice.analyzeStorage', 'analyze_table_storage', 'Storage', (target) => ({ ...target, include_indexes: true, include_partitions: true }));
+  onTable('sluice.traceLineage', 'trace_column_lineage', 'Lineage', ({ table, ...scope }) => ({ ...scope, object: table }));
+}
