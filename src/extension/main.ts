@@ -9,6 +9,7 @@ import { registerLooseningReview } from './connections/loosening-review';
 import { registerSample } from './connections/sample';
 import { registerStatusBar } from './connections/status-bar';
 import { registerExplorer } from './explorer/view';
+import { registerOperations } from './operations/commands';
 import { registerOtherAgents } from './other-agents/connect';
 import { registerAttachListener } from './other-agents/listener';
 import { registerPlans } from './plans/commands';
@@ -24,6 +25,7 @@ const FEATURES: readonly ((sluice: Sluice) => void)[] = [
   registerStatusBar,
   registerExplorer,
   registerCapabilities,
+  registerOperations,
   registerActivity,
   registerStatementCommands,
   registerCodeLenses,

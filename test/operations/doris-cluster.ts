@@ -9,8 +9,18 @@ const IN_ZONE = "SET time_zone = '+02:00'";
 const AUDITED = [
   ['ana', 5, 'EOF', "SELECT * FROM orders o JOIN customers c ON c.id = o.customer_id WHERE c.email = 'ada@example.com'"],
   ['ana', 6, 'ERR', 'SELECT nope FROM orders'],
-  ['etl', 30, 'OK', 'INSERT INTO daily (day, revenue) WITH o AS (SELECT placed, total AS t FROM orders) SELECT placed, sum(t) FROM o GROUP BY 1'],
-  ['etl', 3000, 'OK', 'INSERT OVERWRITE TABLE shop.report PARTITION (p1) WITH LABEL nightly SELECT d.revenue FROM internal.shop.daily d'],
+  [
+    'etl',
+    30,
+    'OK',
+    'INSERT INTO daily (day, revenue) WITH o AS (SELECT placed, total AS t FROM orders) SELECT placed, sum(t) FROM o GROUP BY 1',
+  ],
+  [
+    'etl',
+    3000,
+    'OK',
+    'INSERT OVERWRITE TABLE shop.report PARTITION (p1) WITH LABEL nightly SELECT d.revenue FROM internal.shop.daily d',
+  ],
   ['etl', 40, 'ERR', 'INSERT INTO report SELECT name FROM customers'],
   ['etl', 50, 'OK', 'CREATE TABLE copied PROPERTIES ("replication_num" = "1") AS SELECT * EXCEPT (note) FROM orders'],
 ];
@@ -35,47 +45,109 @@ const LISTINGS = {
     { QueryId: 'a-1', User: 'etl', QueryStatus: 'RUNNING', Sql: 'SELECT * FROM s3("s3.secret_key" = "hunter22")' },
     { QueryId: 'a-2', User: 'ana', QueryStatus: 'QUEUED', Sql: 'SELECT 1' },
   ],
-  'SHOW FULL PROCESSLIST': [{ Id: 7, Command: 'Query', Info: 'SELECT 1' }, { Id: 8, Command: 'Sleep' }],
+  'SHOW FULL PROCESSLIST': [
+    { Id: 7, Command: 'Query', Info: 'SELECT 1' },
+    { Id: 8, Command: 'Sleep' },
+  ],
   'SHOW WORKLOAD GROUPS': [{ Id: 1, Name: 'normal', max_concurrency: '1', running_query_num: '1', waiting_query_num: '3' }],
   'SHOW COMPUTE GROUPS': [{ Name: 'reads', IsCurrent: 'TRUE', BackendNum: '3' }],
-  'SHOW LOAD FROM \\w+( LIMIT 1)?': [{ JobId: '11', Label: 'nightly', State: 'CANCELLED', CreateTime: '2025-01-02 00:00:00', ErrorMsg: 'too many filtered rows' }],
-  'SHOW STREAM LOAD FROM shop': [{ Label: 'pushed', Table: 'customers', Status: 'Success', Message: 'OK', LoadedRows: '10', StartTime: '2025-01-03 00:00:00' }],
+  'SHOW LOAD FROM \\w+( LIMIT 1)?': [
+    { JobId: '11', Label: 'nightly', State: 'CANCELLED', CreateTime: '2025-01-02 00:00:00', ErrorMsg: 'too many filtered rows' },
+  ],
+  'SHOW STREAM LOAD FROM shop': [
+    { Label: 'pushed', Table: 'customers', Status: 'Success', Message: 'OK', LoadedRows: '10', StartTime: '2025-01-03 00:00:00' },
+  ],
   'SHOW ALL ROUTINE LOAD': [
     {
-      ...{ Id: '12', Name: 'from_kafka', DbName: 'default_cluster:shop', TableName: 'orders', State: 'PAUSED', Lag: '{"0":40,"1":2}' },
+      ...{
+        Id: '12',
+        Name: 'from_kafka',
+        DbName: 'default_cluster:shop',
+        TableName: 'orders',
+        State: 'PAUSED',
+        Lag: '{"0":40,"1":2}',
+      },
       ...{ CreateTime: '2025-01-01 00:00:00', ReasonOfStateChanged: 'bad row', CustomProperties: '{"sasl.password":"hunter22"}' },
     },
   ],
-  'SHOW ALTER TABLE MATERIALIZED VIEW FROM shop': [{ JobId: '5', TableName: 'orders', RollupIndexName: 'by_day', State: 'FINISHED' }],
-  'SHOW COLUMN STATS shop.orders': [{ column_name: 'total', count: '500.0', ndv: '480.0', num_null: '50.0', min: '0.50', max: '499.50' }],
-  'SELECT COUNT\\(\\*\\) AS sample_rows, .* FROM shop.orders TABLESAMPLE\\(10 PERCENT\\) REPEATABLE 1': [{ sample_rows: 50, filled_0: 45, distinct_0: 44 }],
+  'SHOW ALTER TABLE MATERIALIZED VIEW FROM shop': [
+    { JobId: '5', TableName: 'orders', RollupIndexName: 'by_day', State: 'FINISHED' },
+  ],
+  'SHOW COLUMN STATS shop.orders': [
+    { column_name: 'total', count: '500.0', ndv: '480.0', num_null: '50.0', min: '0.50', max: '499.50' },
+  ],
+  'SELECT COUNT\\(\\*\\) AS sample_rows, .* FROM shop.orders TABLESAMPLE\\(10 PERCENT\\) REPEATABLE 1': [
+    { sample_rows: 50, filled_0: 45, distinct_0: 44 },
+  ],
   'SHOW TABLE STATS \\S+': [{ row_count: '500', updated_rows: '0', enable_auto_analyze: 'true' }],
   'SHOW (GLOBAL FULL FUNCTIONS|FULL FUNCTIONS IN shop)': [
-    { Signature: 'add_one(INT)', 'Return Type': 'INT', 'Function Type': 'Scalar', Properties: '{"object_file":"http://u:hunter22@repo/f.jar"}' },
+    {
+      Signature: 'add_one(INT)',
+      'Return Type': 'INT',
+      'Function Type': 'Scalar',
+      Properties: '{"object_file":"http://u:hunter22@repo/f.jar"}',
+    },
   ],
   'SHOW ROLES': [{ Name: 'analyst', Users: "'ana'@'%', 'bo'@'%'" }],
-  'SHOW CATALOG hive': [{ Key: 'type', Value: 'hms' }, { Key: 'hive.metastore.uris', Value: 'thrift://inner' }, { Key: 's3.secret_key', Value: 'hunter22' }],
+  'SHOW CATALOG hive': [
+    { Key: 'type', Value: 'hms' },
+    { Key: 'hive.metastore.uris', Value: 'thrift://inner' },
+    { Key: 's3.secret_key', Value: 'hunter22' },
+  ],
   'EXPLAIN SELECT \\* FROM hive.lake.rides LIMIT 1': [{ 'Explain String': '  0:VICEBERG_SCAN_NODE(12)' }],
   'SELECT \\* FROM hive.lake.rides\\$snapshots .*': [
-    { committed_at: '2025-01-15', snapshot_id: '6834769222601914216', parent_id: '-1', manifest_list: 's3://inner/a', summary: '{"total-records":"9"}' },
+    {
+      committed_at: '2025-01-15',
+      snapshot_id: '6834769222601914216',
+      parent_id: '-1',
+      manifest_list: 's3://inner/a',
+      summary: '{"total-records":"9"}',
+    },
   ],
-  "SELECT VARIANT_TYPE\\(doc\\['a'\\]\\) AS document FROM shop.clicks WHERE .*": [{ document: '{"b":"int","c.d":"string"}' }, { document: '{"b":"string"}' }],
+  "SELECT VARIANT_TYPE\\(doc\\['a'\\]\\) AS document FROM shop.clicks WHERE .*": [
+    { document: '{"b":"int","c.d":"string"}' },
+    { document: '{"b":"string"}' },
+  ],
 };
 
-const VIEW = { Name: 'order_counts', State: 'NORMAL', RefreshState: 'FAIL', SyncWithBaseTables: 0, QuerySql: 'SELECT count(id) FROM `internal`.`shop`.`orders`' };
+const VIEW = {
+  Name: 'order_counts',
+  State: 'NORMAL',
+  RefreshState: 'FAIL',
+  SyncWithBaseTables: 0,
+  QuerySql: 'SELECT count(id) FROM `internal`.`shop`.`orders`',
+};
 const OF_VIEW = { MvName: 'order_counts', MvDatabaseName: 'shop' };
 
 const TABLES = {
   'mv_infos()': recordsOf([VIEW]),
   'tasks()': recordsOf([{ ...OF_VIEW, TaskId: '9', Status: 'FAILED', ErrorMsg: 'out of memory', CreateTime: '2025-01-01' }]),
   'jobs()': (_, call) =>
-    recordsOf(call.includes('mv') ? [{ ...OF_VIEW, Id: '3', Status: 'RUNNING' }] : [{ Id: '13', Name: 'refill', Status: 'RUNNING', ExecuteSql: 'INSERT INTO shop.daily SELECT 1', FailedTaskCount: '2' }]),
-  'internal.information_schema.views': recordsOf([{ TABLE_SCHEMA: 'shop', TABLE_NAME: 'big_orders', VIEW_DEFINITION: 'SELECT `internal`.`shop`.`orders`.`id` FROM `internal`.`shop`.`orders`' }]),
+    recordsOf(
+      call.includes('mv')
+        ? [{ ...OF_VIEW, Id: '3', Status: 'RUNNING' }]
+        : [{ Id: '13', Name: 'refill', Status: 'RUNNING', ExecuteSql: 'INSERT INTO shop.daily SELECT 1', FailedTaskCount: '2' }],
+    ),
+  'internal.information_schema.views': recordsOf([
+    {
+      TABLE_SCHEMA: 'shop',
+      TABLE_NAME: 'big_orders',
+      VIEW_DEFINITION: 'SELECT `internal`.`shop`.`orders`.`id` FROM `internal`.`shop`.`orders`',
+    },
+  ]),
   'internal.information_schema.file_cache_statistics': { columns: ['BE_ID', 'BE_IP', 'METRIC_NAME'], rows: [] },
   'internal.shop.daily': { columns: ['day', 'revenue'], rows: [] },
   'internal.shop.report': { columns: ['amount'], rows: [] },
-  'internal.shop.clicks': { columns: [['doc', 'JSON', `variant<'a.b':int,PROPERTIES("variant_sparse_hash_shard_count" = "8")>`]], rows: [] },
-  'hive.lake.rides': { columns: ['city', 'day'], rows: [], partitions: ['day=1'], clauses: `PARTITION BY LIST (day) ()\nPROPERTIES ("table_type" = "ICEBERG")` },
+  'internal.shop.clicks': {
+    columns: [['doc', 'JSON', `variant<'a.b':int,PROPERTIES("variant_sparse_hash_shard_count" = "8")>`]],
+    rows: [],
+  },
+  'hive.lake.rides': {
+    columns: ['city', 'day'],
+    rows: [],
+    partitions: ['day=1'],
+    clauses: `PARTITION BY LIST (day) ()\nPROPERTIES ("table_type" = "ICEBERG")`,
+  },
 };
 
 export async function startBusyDoris(mariadb, options) {
@@ -83,11 +155,17 @@ export async function startBusyDoris(mariadb, options) {
   for (const [statement, rows] of Object.entries(LISTINGS)) doris.on(new RegExp(`^${statement}$`, 's'), recordsOf(rows));
   for (const [name, content] of Object.entries(TABLES)) doris.table(name, content);
   doris.config = { authentication_type: 'ldap', ldap_default_roles: 'analyst,guest' };
-  doris.on(/^SHOW FRONTEND CONFIG LIKE '(\w+)'$/, ([, Key]) => recordsOf(Key in doris.config ? [{ Key, Value: doris.config[Key] }] : []));
+  doris.on(/^SHOW FRONTEND CONFIG LIKE '(\w+)'$/, ([, Key]) =>
+    recordsOf(Key in doris.config ? [{ Key, Value: doris.config[Key] }] : []),
+  );
   doris.on(/^SELECT TABLE_NAME, COLUMN_NAME, ORDINAL_POSITION FROM .* IN \((.*)\)$/s, ([, names]) =>
     recordsOf(
       [...names.matchAll(/'(\w+)'/g)].flatMap(([, TABLE_NAME]) =>
-        (doris.tables.get(`internal.shop.${TABLE_NAME}`)?.columns ?? []).map((column, at) => ({ TABLE_NAME, COLUMN_NAME: [column].flat()[0], ORDINAL_POSITION: at })),
+        (doris.tables.get(`internal.shop.${TABLE_NAME}`)?.columns ?? []).map((column, at) => ({
+          TABLE_NAME,
+          COLUMN_NAME: [column].flat()[0],
+          ORDINAL_POSITION: at,
+        })),
       ),
     ),
   );
@@ -98,8 +176,15 @@ export async function startBusyDoris(mariadb, options) {
     const [, rows] = await mariadb.admin(`${IN_ZONE}; ${session.text.replace('internal.__internal_schema.', '')}`);
     return recordsOf(rows.map((row) => Object.fromEntries(Object.entries(row).map(([name, value]) => [name, written(value)]))));
   });
-  doris.route(/^\/metrics$/, 'doris_fe_query_total 12\ndoris_fe_query_total{user="a\\"b"} 5\ndoris_fe_rps NaN\ndoris_fe_other 1\n');
-  doris.route(/^\/metrics$/, '# TYPE x gauge\ndoris_be_memory_allocated_bytes 900\ndoris_be_memtable_bytes 5\ndoris_be_cache_usage{name="page"} 7\ndoris_be_tablet_base_max_compaction_score 250\n', 'be');
+  doris.route(
+    /^\/metrics$/,
+    'doris_fe_query_total 12\ndoris_fe_query_total{user="a\\"b"} 5\ndoris_fe_rps NaN\ndoris_fe_other 1\n',
+  );
+  doris.route(
+    /^\/metrics$/,
+    '# TYPE x gauge\ndoris_be_memory_allocated_bytes 900\ndoris_be_memtable_bytes 5\ndoris_be_cache_usage{name="page"} 7\ndoris_be_tablet_base_max_compaction_score 250\n',
+    'be',
+  );
   return doris;
 }
 

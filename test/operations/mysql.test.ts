@@ -34,13 +34,21 @@ for (const engine of ['mysql', 'mariadb']) {
       await eventually(() => server.admin('SELECT 1 FROM people'));
       const above = await serve({ url: source.url });
       const types = async (side) => (await side.data(NODES)).items.map((node) => node.node_type);
-      assert.deepEqual([await types(above), await types(sluice)], [['source', 'replica'], ['replica', 'source']]);
+      assert.deepEqual(
+        [await types(above), await types(sluice)],
+        [
+          ['source', 'replica'],
+          ['replica', 'source'],
+        ],
+      );
       assert.deepEqual(codes(await sluice.data(NODES)), []);
 
       const lock = await server.connect();
       await lock.query('LOCK TABLES people WRITE');
       // Only MySQL lets a change be dated back, which spares the test the wait for a finding.
-      const longAgo = mysql ? 'SET original_commit_timestamp = (UNIX_TIMESTAMP() - 600) * 1000000, timestamp = UNIX_TIMESTAMP() - 600;' : '';
+      const longAgo = mysql
+        ? 'SET original_commit_timestamp = (UNIX_TIMESTAMP() - 600) * 1000000, timestamp = UNIX_TIMESTAMP() - 600;'
+        : '';
       await source.admin(`${longAgo} INSERT INTO people VALUES ('bo@example.test')`);
       await eventually(async () => (await sluice.data(NODES)).items[0].lag_seconds > 0);
       if (mysql) assert.ok((await untilFound(sluice, NODES, {}, 'REPLICA_LAGGING')).evidence.lag_seconds >= 600);
@@ -58,41 +66,44 @@ for (const engine of ['mysql', 'mariadb']) {
       await eventually(async () => codes(await sluice.data(NODES)).length === 0);
     });
 
-  test('purge lag names the transaction behind it, and free space its table', async (t) => {
-    const target = 'db_cluster.get_compaction_status';
-    await server.admin(`CREATE TABLE bloated (id int PRIMARY KEY, pad char(250)) CHARSET latin1; SET GLOBAL innodb_flush_log_at_trx_commit = 0;
+    test('purge lag names the transaction behind it, and free space its table', async (t) => {
+      const target = 'db_cluster.get_compaction_status';
+      await server.admin(`CREATE TABLE bloated (id int PRIMARY KEY, pad char(250)) CHARSET latin1; SET GLOBAL innodb_flush_log_at_trx_commit = 0;
       INSERT INTO bloated SELECT a.n * 100 + b.n, 'x' FROM numbers a, numbers b WHERE b.n <= 70 ORDER BY 1; ANALYZE TABLE bloated`);
-    assert.deepEqual(codes(await sluice.data(target)), []);
-    await server.admin('DELETE FROM bloated WHERE id > 200');
-    if (server.engine === 'mariadb') await server.admin('SET GLOBAL innodb_max_purge_lag_wait = 0');
-    const wasted = await eventually(async () => {
-      await server.admin('ANALYZE TABLE bloated');
-      return found(await sluice.data(target, { state: 'fragmented', limit: 1 }), 'FREE_SPACE_RECLAIMABLE', 'bloated');
+      assert.deepEqual(codes(await sluice.data(target)), []);
+      await server.admin('DELETE FROM bloated WHERE id > 200');
+      if (server.engine === 'mariadb') await server.admin('SET GLOBAL innodb_max_purge_lag_wait = 0');
+      const wasted = await eventually(async () => {
+        await server.admin('ANALYZE TABLE bloated');
+        return found(await sluice.data(target, { state: 'fragmented', limit: 1 }), 'FREE_SPACE_RECLAIMABLE', 'bloated');
+      });
+      await apply(server, wasted.fix);
+
+      const old = await server.connect();
+      t.after(() => old.end());
+      await old.query('START TRANSACTION WITH CONSISTENT SNAPSHOT; SELECT * FROM numbers LIMIT 1');
+      await server.admin('UPDATE bloated SET pad = uuid() LIMIT 1;'.repeat(10_500));
+      assert.equal((await untilFound(sluice, target, {}, 'PURGE_LAGGING')).evidence.oldest_transaction_thread, old.threadId);
     });
-    await apply(server, wasted.fix);
 
-    const old = await server.connect();
-    t.after(() => old.end());
-    await old.query('START TRANSACTION WITH CONSISTENT SNAPSHOT; SELECT * FROM numbers LIMIT 1');
-    await server.admin('UPDATE bloated SET pad = uuid() LIMIT 1;'.repeat(10_500));
-    assert.equal((await untilFound(sluice, target, {}, 'PURGE_LAGGING')).evidence.oldest_transaction_thread, old.threadId);
-  });
-
-  test('an event that cannot run is diagnosed, and the fix starts it', async () => {
-    await server.admin(
-      'SET GLOBAL event_scheduler = OFF; CREATE EVENT refill ON SCHEDULE EVERY 1 DAY DISABLE DO INSERT INTO bloated VALUES ()',
-    );
-    for (const state of ['paused', 'stopped']) {
-      const finding = found(await sluice.data('db_pipeline.diagnose_ingestion', { table: 'bloated' }), 'INGESTION_JOB_NOT_HEALTHY');
-      assert.deepEqual([finding.job_id, finding.evidence.state], ['refill', state]);
-      await apply(server, finding.fix);
-    }
-    const { items } = await sluice.data('db_pipeline.get_ingestion_status', { job_types: ['event'], states: ['enabled'] });
-    assert.deepEqual(
-      items.map((job) => job.recurring_strategy),
-      ['EVERY 1 DAY'],
-    );
-  });
+    test('an event that cannot run is diagnosed, and the fix starts it', async () => {
+      await server.admin(
+        'SET GLOBAL event_scheduler = OFF; CREATE EVENT refill ON SCHEDULE EVERY 1 DAY DISABLE DO INSERT INTO bloated VALUES ()',
+      );
+      for (const state of ['paused', 'stopped']) {
+        const finding = found(
+          await sluice.data('db_pipeline.diagnose_ingestion', { table: 'bloated' }),
+          'INGESTION_JOB_NOT_HEALTHY',
+        );
+        assert.deepEqual([finding.job_id, finding.evidence.state], ['refill', state]);
+        await apply(server, finding.fix);
+      }
+      const { items } = await sluice.data('db_pipeline.get_ingestion_status', { job_types: ['event'], states: ['enabled'] });
+      assert.deepEqual(
+        items.map((job) => job.recurring_strategy),
+        ['EVERY 1 DAY'],
+      );
+    });
   });
 }
 

@@ -37,7 +37,11 @@ describe('operations that are particular to PostgreSQL', needs('postgres'), () =
       return client.query(sql).finally(() => client.end());
     }
     const flags = ['-D', data, '-p', String(port), '-k', dirname(data)];
-    const standby = await startProcess(program, flags, { ...serverAccount, stopSignal: 'SIGQUIT', ready: () => admin('SELECT 1') });
+    const standby = await startProcess(program, flags, {
+      ...serverAccount,
+      stopSignal: 'SIGQUIT',
+      ready: () => admin('SELECT 1'),
+    });
     t.after(() => standby.stop());
     const replica = await serve({ url });
     await eventually(async () => (await sluice.data(NODES, { node_types: ['replica'] })).items[0].lag_bytes === 0);
@@ -48,8 +52,12 @@ describe('operations that are particular to PostgreSQL', needs('postgres'), () =
     assert.ok((await untilFound(sluice, NODES, {}, 'REPLICA_LAGGING')).evidence.lag_bytes >= 2 ** 24);
     await untilFound(replica, NODES, {}, 'REPLICA_LAGGING');
     const own = await replica.data(NODES);
-    assert.deepEqual(own.items.map((node) => `${node.node_type} ${node.port}`), [`replica ${port}`, `primary ${server.port}`]);
-    for (const target of ['db_cluster.get_cluster_overview', JOBS]) assert.deepEqual((await replica.envelope(target, {})).warnings, []);
+    assert.deepEqual(
+      own.items.map((node) => `${node.node_type} ${node.port}`),
+      [`replica ${port}`, `primary ${server.port}`],
+    );
+    for (const target of ['db_cluster.get_cluster_overview', JOBS])
+      assert.deepEqual((await replica.envelope(target, {})).warnings, []);
     await admin(found(own, 'REPLICATION_STOPPED').fix);
     await eventually(async () => codes(await replica.data(NODES)).length === 0);
   });
@@ -59,7 +67,10 @@ describe('operations that are particular to PostgreSQL', needs('postgres'), () =
       DELETE FROM "zz Bloated" WHERE n > 1000`);
     const finding = await untilFound(sluice, VACUUM, { limit: 1 }, 'DEAD_ROWS_ACCUMULATED', '"zz Bloated"');
     assert.deepEqual(finding.evidence, { dead_rows: 4000, live_rows: 1000 });
-    assert.deepEqual((await sluice.data(VACUUM, { table: 'ORDERS', limit: 1 })).items.map(({ table }) => table), ['orders']);
+    assert.deepEqual(
+      (await sluice.data(VACUUM, { table: 'ORDERS', limit: 1 })).items.map(({ table }) => table),
+      ['orders'],
+    );
     await apply(server, finding.fix + found(await sluice.data(VACUUM), 'AUTOVACUUM_DISABLED').fix);
     await eventually(async () => codes(await sluice.data(VACUUM)).length === 0);
   });
@@ -78,7 +89,10 @@ describe('operations that are particular to PostgreSQL', needs('postgres'), () =
     assert.deepEqual(codes(await sluice.data(VIEWS)), ['MATERIALIZED_VIEW_NOT_POPULATED']);
     await server.admin('DELETE FROM orders WHERE id = 12');
     const stale = await sluice.data(VIEWS, { states: ['stale'] });
-    assert.deepEqual(stale.items.map(({ view }) => view), ['order_counts']);
+    assert.deepEqual(
+      stale.items.map(({ view }) => view),
+      ['order_counts'],
+    );
     await apply(server, found(stale, 'MATERIALIZED_VIEW_STALE').fix);
     assert.equal((await sluice.data(VIEWS, { view: 'order_counts' })).items[0].sync_with_base_tables, true);
 
@@ -103,13 +117,18 @@ describe('operations that are particular to PostgreSQL', needs('postgres'), () =
     await server.admin("SELECT pg_create_logical_replication_slot('copies', 'pgoutput')");
     await server.admin('CREATE TABLE feed (id int PRIMARY KEY); INSERT INTO feed VALUES (1)', 'mirror');
     const source = `host=127.0.0.1 port=${server.port} dbname=shop user=postgres password=hunter22`;
-    await server.admin(`CREATE SUBSCRIPTION copies CONNECTION '${source}' PUBLICATION everything WITH (create_slot = false, copy_data = false)`, 'mirror');
+    await server.admin(
+      `CREATE SUBSCRIPTION copies CONNECTION '${source}' PUBLICATION everything WITH (create_slot = false, copy_data = false)`,
+      'mirror',
+    );
     const scope = { database: 'mirror', table: 'feed' };
     await eventually(async () => (await sluice.data(JOBS, { ...scope, states: ['running'] })).items.length === 1);
     assert.deepEqual(codes(await sluice.data(DIAGNOSE, scope)), []);
 
     await server.admin('INSERT INTO feed VALUES (1)');
-    assert.ok((await untilFound(sluice, DIAGNOSE, scope, 'INGESTION_TASK_FAILURES_RECORDED', 'copies')).evidence.apply_error_count > 0);
+    assert.ok(
+      (await untilFound(sluice, DIAGNOSE, scope, 'INGESTION_TASK_FAILURES_RECORDED', 'copies')).evidence.apply_error_count > 0,
+    );
     await server.admin('ALTER SUBSCRIPTION copies DISABLE; DELETE FROM feed', 'mirror');
     await untilFound(sluice, DIAGNOSE, { job_id: 'copies' }, 'REPLICATION_SLOT_INACTIVE');
     const paused = await sluice.data(DIAGNOSE, scope);
@@ -137,7 +156,10 @@ describe('operations that are particular to PostgreSQL', needs('postgres'), () =
       INSERT INTO blobs VALUES (1, 1, repeat('x', 1000000)); CREATE INDEX ON blobs (a, b); CREATE INDEX ON blobs (a, b DESC);
       CREATE INDEX ON blobs (a) WHERE b > 0; CREATE INDEX ON blobs (a) INCLUDE (b)`);
     const storage = await sluice.data('db_governance.analyze_table_storage', { table: 'blobs' });
-    assert.deepEqual([storage.toast_bytes > 1e6, storage.heap_bytes, codes(storage).includes('DUPLICATE_INDEX')], [true, 8192, false]);
+    assert.deepEqual(
+      [storage.toast_bytes > 1e6, storage.heap_bytes, codes(storage).includes('DUPLICATE_INDEX')],
+      [true, 8192, false],
+    );
   });
 
   test("a foreign server shows its options' names and its tables, and no value", async () => {
@@ -146,7 +168,10 @@ describe('operations that are particular to PostgreSQL', needs('postgres'), () =
       CREATE USER MAPPING FOR postgres SERVER warehouse OPTIONS (password 'hunter22'); CREATE FOREIGN TABLE stock (n int) SERVER warehouse`);
     const data = await sluice.data('db_lakehouse.inspect_external_catalog', { catalog: 'warehouse', include_objects: true });
     assert.deepEqual([data.configuration.property_keys, data.user_mapping_count], [['host', 'sslcrl'], 1]);
-    assert.deepEqual(data.object_sample.relations.map(({ name }) => name), ['stock']);
+    assert.deepEqual(
+      data.object_sample.relations.map(({ name }) => name),
+      ['stock'],
+    );
     assert.doesNotMatch(JSON.stringify(data), /hunter22|inner\.example/);
   });
 });
@@ -173,12 +198,14 @@ describe('operations on a stand-in for Cloudberry', needs('postgres'), () => {
 
   test('a segment that is down is named, with the mirror that stands in', async () => {
     const nodes = await sluice.data(NODES);
-    assert.deepEqual(nodes.items.map((node) => node.node_type), ['coordinator', 'segment', 'mirror', 'mirror', 'segment']);
-    assert.deepEqual(nodes.findings.map(({ code, object }) => `${code} ${object}`), [
-      'NODE_DOWN dbid 4 on sdw2',
-      'SEGMENT_NOT_SYNCHRONIZED dbid 5 on sdw1',
-      'SEGMENT_FAILED_OVER dbid 5 on sdw1',
-    ]);
+    assert.deepEqual(
+      nodes.items.map((node) => node.node_type),
+      ['coordinator', 'segment', 'mirror', 'mirror', 'segment'],
+    );
+    assert.deepEqual(
+      nodes.findings.map(({ code, object }) => `${code} ${object}`),
+      ['NODE_DOWN dbid 4 on sdw2', 'SEGMENT_NOT_SYNCHRONIZED dbid 5 on sdw1', 'SEGMENT_FAILED_OVER dbid 5 on sdw1'],
+    );
   });
 
   test('a skewed table is named, and an even one is not', async () => {
@@ -191,6 +218,9 @@ describe('operations on a stand-in for Cloudberry', needs('postgres'), () => {
     const target = 'db_cluster.get_workload_group_status';
     const plain = await serve({ url: server.urlFor('plain:Pa55word') });
     await assertRemedy(plain, target, 'unknown', (fix) => apply(server, fix));
-    assert.deepEqual(found(await plain.data(target), 'WORKLOAD_GROUP_QUEUEING', 'default_group').evidence, { waiting: 4, running: 20 });
+    assert.deepEqual(found(await plain.data(target), 'WORKLOAD_GROUP_QUEUEING', 'default_group').evidence, {
+      waiting: 4,
+      running: 20,
+    });
   });
 });

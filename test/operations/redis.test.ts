@@ -48,16 +48,34 @@ describe('operations on Redis', needs('redis'), () => {
   });
 
   test("a consumer group's lag is counted", async () => {
-    await server.admin.lines(['XGROUP CREATE clicks billing $ MKSTREAM', ...Array(5).fill('XADD clicks * n 1'), 'XGROUP CREATE clicks done $']);
+    await server.admin.lines([
+      'XGROUP CREATE clicks billing $ MKSTREAM',
+      ...Array(5).fill('XADD clicks * n 1'),
+      'XGROUP CREATE clicks done $',
+    ]);
     await server.admin('XREADGROUP', 'GROUP', 'billing', 'one', 'COUNT', 2, 'STREAMS', 'clicks', '>');
     const { items } = await sluice.data('db_pipeline.get_ingestion_status');
-    assert.deepEqual(items.map(({ job_id, table, lag, pending }) => [job_id, table, lag, pending]), [['billing', 'clicks', 3, 2], ['done', 'clicks', 0, 0]]);
+    assert.deepEqual(
+      items.map(({ job_id, table, lag, pending }) => [job_id, table, lag, pending]),
+      [
+        ['billing', 'clicks', 3, 2],
+        ['done', 'clicks', 0, 0],
+      ],
+    );
     const diagnosis = await sluice.data('db_pipeline.diagnose_ingestion', { table: 'clicks' });
-    assert.deepEqual(diagnosis.findings.map(({ code, job_id }) => `${code} ${job_id}`), ['INGESTION_LAG_RECORDED billing', 'MESSAGES_NOT_ACKNOWLEDGED billing']);
+    assert.deepEqual(
+      diagnosis.findings.map(({ code, job_id }) => `${code} ${job_id}`),
+      ['INGESTION_LAG_RECORDED billing', 'MESSAGES_NOT_ACKNOWLEDGED billing'],
+    );
   });
 
   test('the slow log gives commands and keys, and no value', async () => {
-    await server.admin.lines(['CONFIG SET slowlog-log-slower-than 0', 'SET user:7 hunter22', 'CONFIG SET masterauth hunter22', 'CONFIG SET slowlog-log-slower-than 10000']);
+    await server.admin.lines([
+      'CONFIG SET slowlog-log-slower-than 0',
+      'SET user:7 hunter22',
+      'CONFIG SET masterauth hunter22',
+      'CONFIG SET slowlog-log-slower-than 10000',
+    ]);
     const slow = await sluice.data('db_query.list_slow_queries', { min_duration_ms: 0, window_minutes: 5 });
     assert.ok(slow.items.some(({ sql }) => sql === 'SET user:7 ?'));
     assert.doesNotMatch(JSON.stringify(slow), /hunter22/);
@@ -91,7 +109,10 @@ describe('operations on Redis', needs('redis'), () => {
     for (const key of ['a', 'b', 'c']) await cluster.admin('XGROUP', 'CREATE', key, 'readers', '$', 'MKSTREAM');
     const all = await serve({ url: cluster.url });
     assert.deepEqual((await all.data(NODES)).items.map(({ slots }) => slots).sort(), ['0-5461', '10924-16383', '5462-10923']);
-    assert.deepEqual((await all.data('db_pipeline.get_ingestion_status')).items.map(({ table }) => table), ['a', 'b', 'c']);
+    assert.deepEqual(
+      (await all.data('db_pipeline.get_ingestion_status')).items.map(({ table }) => table),
+      ['a', 'b', 'c'],
+    );
     await cluster.nodes[2].stop();
     await untilFound(all, NODES, {}, 'NODE_DOWN', `127.0.0.1:${cluster.nodes[2].port}`);
     const { data, warnings } = await all.envelope('db_cluster.get_memory_stats', {});

@@ -27,7 +27,10 @@ export async function askArguments(sluice: Sluice, node: ChildNode): Promise<Arg
       description: name in args ? `= ${plainText(oneLine(written(args[name]), 80))}` : (schema.description ?? typeOf(schema)),
     }));
     const run = { name: undefined, label: '$(play) Run', description: plainText(`on ${node.connection}`) };
-    const picked = await vscode.window.showQuickPick([run, ...items], { title: node.child.title, placeHolder: 'Run, or set an argument' });
+    const picked = await vscode.window.showQuickPick([run, ...items], {
+      title: node.child.title,
+      placeHolder: 'Run, or set an argument',
+    });
     if (picked?.name === undefined) return picked && args;
     await ask(picked.name);
   }
@@ -35,13 +38,18 @@ export async function askArguments(sluice: Sluice, node: ChildNode): Promise<Arg
 }
 
 async function askOne(sluice: Sluice, node: ChildNode, name: string, schema: JsonSchema, args: Arguments): Promise<Answer> {
-  const options = { title: node.child.title, placeHolder: [name, schema.description].filter(Boolean).join(': '), ignoreFocusOut: true };
+  const options = {
+    title: node.child.title,
+    placeHolder: [name, schema.description].filter(Boolean).join(': '),
+    ignoreFocusOut: true,
+  };
   const itemsOf = (values: unknown[]) => values.map((value) => ({ label: plainText(String(value)), value }));
   if (schema.items?.enum) {
     const picked = await vscode.window.showQuickPick(itemsOf(schema.items.enum), { ...options, canPickMany: true });
     return picked && { value: picked.length > 0 ? picked.map((item) => item.value) : undefined };
   }
-  const fixed = schema.const === undefined ? (schema.enum ?? (schema.type === 'boolean' ? [true, false] : undefined)) : [schema.const];
+  const fixed =
+    schema.const === undefined ? (schema.enum ?? (schema.type === 'boolean' ? [true, false] : undefined)) : [schema.const];
   const other = { label: '$(edit) Another name…', value: undefined };
   const tables = name === 'table' || name === 'object' ? await tableNames(sluice, node, args) : [];
   if (fixed || tables.length > 0) {

@@ -37,6 +37,10 @@ export function registerOperations(sluice: Sluice): void {
     });
   }
   onTable('sluice.analyzeColumns', 'analyze_columns', 'Columns', (target) => ({ ...target, sample_ratio: 0.25 }));
-  onTable('sluice.analyzeStorage', 'analyze_table_storage', 'Storage', (target) => ({ ...target, include_indexes: true, include_partitions: true }));
+  onTable('sluice.analyzeStorage', 'analyze_table_storage', 'Storage', (target) => ({
+    ...target,
+    include_indexes: true,
+    include_partitions: true,
+  }));
   onTable('sluice.traceLineage', 'trace_column_lineage', 'Lineage', ({ table, ...scope }) => ({ ...scope, object: table }));
 }

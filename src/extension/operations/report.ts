@@ -28,42 +28,69 @@ function findingText({ severity, code, object, message, evidence, fix }: Partial
 function withRecords({ columns, rows, ...rest }: Fields): Fields {
   if (!Array.isArray(rows) || !Array.isArray(columns)) return { ...rest, columns, rows };
   const header = (columns as { name: string }[]).map(({ name }) => literal(name));
-  return { ...rest, rows: new Grid([header, ...(rows as unknown[][]).map((row) => row.map((value) => literal(value ?? 'NULL')))]) };
+  return {
+    ...rest,
+    rows: new Grid([header, ...(rows as unknown[][]).map((row) => row.map((value) => literal(value ?? 'NULL')))]),
+  };
 }
 
 class Grid {
   constructor(private readonly lines: string[][]) {}
 
   toString(): string {
-    return this.lines.toSpliced(1, 0, this.lines[0]!.map(() => '---')).map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+    return this.lines
+      .toSpliced(
+        1,
+        0,
+        this.lines[0]!.map(() => '---'),
+      )
+      .map((cells) => `| ${cells.join(' | ')} |`)
+      .join('\n');
   }
 }
 
 const isRecord = (value: unknown): value is Fields => typeof value === 'object' && value !== null && !Array.isArray(value);
 const isEmpty = (value: unknown) => (value ?? '') === '' || (typeof value === 'object' && Object.keys(value!).length === 0);
-const isShort = (value: unknown) => (Array.isArray(value) ? !value.some(isRecord) : !isRecord(value) && !String(value).includes('\n'));
+const isShort = (value: unknown) =>
+  Array.isArray(value) ? !value.some(isRecord) : !isRecord(value) && !String(value).includes('\n');
 const label = (key: string) => literal(key.replaceAll('_', ' '));
 
 function blocks(value: unknown, level: number): string[] {
   if (value instanceof Grid) return [String(value)];
-  if (Array.isArray(value)) return value.some((item) => 'metrics' in item) ? value.flatMap((item) => blocks(item, level)) : [tableOf(value)];
+  if (Array.isArray(value))
+    return value.some((item) => 'metrics' in item) ? value.flatMap((item) => blocks(item, level)) : [tableOf(value)];
   if (!isRecord(value)) return [String(value).replace(/^/gm, '    ')];
   const entries = Object.entries(value).filter(([key, field]) => !isEmpty(field) && !(key === 'truncated' && !field));
   const facts = entries.filter(([, field]) => isShort(field)).map(([key, field]) => `- ${label(key)}: **${cell(field)}**`);
-  const sections = entries.filter(([, field]) => !isShort(field)).flatMap(([key, field]) => {
-    const unnamed = key === 'items' || key === 'data';
-    return [...(unnamed ? [] : [`${'#'.repeat(Math.min(level + 1, 6))} ${label(key)}`]), ...blocks(field, level + Number(!unnamed))];
-  });
+  const sections = entries
+    .filter(([, field]) => !isShort(field))
+    .flatMap(([key, field]) => {
+      const unnamed = key === 'items' || key === 'data';
+      return [
+        ...(unnamed ? [] : [`${'#'.repeat(Math.min(level + 1, 6))} ${label(key)}`]),
+        ...blocks(field, level + Number(!unnamed)),
+      ];
+    });
   return [facts.join('\n'), ...sections, ...(Array.isArray(value.items) && value.items.length === 0 ? ['Nothing to list.'] : [])];
 }
 
 /** A nested record gives columns of its own. A column that is the same in every row of a wide table is said once, above it. */
 function tableOf(items: Fields[]): string {
   const spread = ([key, field]: [string, unknown]): [string, unknown][] =>
-    isRecord(field) ? Object.entries(field).map(([inner, value]) => [key === 'statistics' ? inner : `${key} ${inner}`, value]) : [[key, field]];
-  const records = items.map((item) => new Map(Object.entries(item).flatMap(spread).map(([key, field]) => [key, cell(field)])));
+    isRecord(field)
+      ? Object.entries(field).map(([inner, value]) => [key === 'statistics' ? inner : `${key} ${inner}`, value])
+      : [[key, field]];
+  const records = items.map(
+    (item) =>
+      new Map(
+        Object.entries(item)
+          .flatMap(spread)
+          .map(([key, field]) => [key, cell(field)]),
+      ),
+  );
   const keys = [...new Set(records.flatMap((record) => [...record.keys()].filter((key) => record.get(key))))];
-  const constant = (key: string) => keys.length > WIDEST_TABLE && records.length > 1 && records.every((record) => record.get(key) === records[0]!.get(key));
+  const constant = (key: string) =>
+    keys.length > WIDEST_TABLE && records.length > 1 && records.every((record) => record.get(key) === records[0]!.get(key));
   const varying = keys.filter((key, at) => at === 0 || !constant(key));
   const shared = keys.filter((key) => !varying.includes(key)).map((key) => `${label(key)} **${records[0]!.get(key)}**`);
   const grid = new Grid([varying.map(label), ...records.map((record) => varying.map((key) => record.get(key) ?? ''))]);
@@ -74,8 +101,14 @@ function cell(value: unknown): string {
   if (isEmpty(value)) return '';
   if (Array.isArray(value)) return value.map((item) => (isRecord(item) ? `(${cell(item)})` : cell(item))).join(', ');
   if (!isRecord(value)) return literal(value);
-  return Object.entries(value).flatMap(([key, field]) => (isEmpty(field) ? [] : `${label(key)}: ${cell(field)}`)).join(', ');
+  return Object.entries(value)
+    .flatMap(([key, field]) => (isEmpty(field) ? [] : `${label(key)}: ${cell(field)}`))
+    .join(', ');
 }
 
 /** Every sign is escaped, which also keeps an address from turning into a link. */
-const literal = (value: unknown) => String(value).replace(/\s+/g, ' ').trim().replace(/[!-/:-@[-`{-~]/g, '\\$&');
+const literal = (value: unknown) =>
+  String(value)
+    .replace(/\s+/g, ' ')
+    .trim()
+    .replace(/[!-/:-@[-`{-~]/g, '\\$&');
