@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import type { Caller } from '../runtime/caller';
 import type { Requirements } from '../runtime/capabilities/availability';
+import { SPANNING_CHILDREN } from '../runtime/capabilities/doris-nodes';
 import type { Database } from '../runtime/database';
 import type { Runtime } from '../runtime/runtime';
 
@@ -52,7 +53,9 @@ export type Child<
   );
 
 export function defineChild<Input extends z.ZodType, Output extends z.ZodType>(child: Child<Input, Output>): Child {
-  return child as unknown as Child;
+  const spanning = 'variants' in child && SPANNING_CHILDREN.has(child.name);
+  const marked = spanning ? { ...child, variants: child.variants.map((variant) => ({ ...variant, spansNodes: true })) } : child;
+  return marked as unknown as Child;
 }
 
 export interface Domain {

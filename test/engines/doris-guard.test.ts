@@ -60,6 +60,7 @@ const REFUSED = [
   'SELECT /* + SET_VAR(sql_mode=ANSI) */ 1',
   'SELECT /*+ SET_VAR(enable_nereids_planner=false) */ 1',
   "SELECT /*+ a(') */ 1 -- '",
+  "SELECT /*+ SET_VAR(disable_nereids_rules='CHECK_ROW_POLICY') */ 1",
   'SELECT * FROM t, mystery("a"="b")',
   'SELECT * FROM t JOIN [broadcast] `HDFS`("a"="b") h ON true',
   'SELECT * FROM ((mystery()))',

@@ -32,6 +32,8 @@ for (const version of ['2.0.15', '2.1.7', '3.0.8', '4.1.3', undefined]) {
       });
 
       test('lists catalogs, databases and tables', async () => {
+        // The test above also probed the cluster's children, which other files teach the stand-in.
+        doris.unknown?.splice(0);
         const catalogs = await sluice.data('db_catalog.list_catalogs', { include_external: false });
         assert.deepEqual(catalogs.items.map(Object.values), [['internal', 'internal', 'internal', true]]);
         assert.equal((await sluice.data('db_catalog.list_databases', { pattern: 'information_*' })).items.length, 1);

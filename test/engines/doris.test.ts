@@ -52,6 +52,21 @@ test('versions of mixed, dead and development nodes', async () => {
   assert.deepEqual(await on('development').rows('SELECT 1'), [[1]]);
 });
 
+test('mixed versions stop only the children that span nodes', async () => {
+  const availability = (target, connection) => sluice.availability(target, { connection });
+  const views = 'db_pipeline.get_materialized_view_status';
+  const { reason_code, detected_versions } = await availability(views, 'mixed');
+  assert.deepEqual([reason_code, detected_versions.be], ['MIXED_SERVER_VERSIONS', ['3.0.7', '3.0.8']]);
+  assert.equal((await availability('db_query.execute_query', 'mixed')).status, 'available');
+  assert.doesNotMatch((await availability(views, 'reader')).reason_code, /VERSION/);
+});
+
+test('a table whose definition cannot be shown is masked by its column names', async () => {
+  servers.development.on(/^SHOW CREATE TABLE/, () => Promise.reject(dorisFailure('Unsupported')));
+  assert.deepEqual(await on('development').rows('SELECT * FROM customers WHERE id = 1'), [[1, 'Ada', '[masked]']]);
+  assert.deepEqual(await on('development').rows('SELECT id FROM big_orders'), [['[masked]']]);
+});
+
 test('an account that may not list nodes keeps its children', async () => {
   const { data, queryError } = on('reader');
   const { versions, account } = await data('db_cluster.get_runtime_capabilities');

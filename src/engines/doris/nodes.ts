@@ -9,11 +9,9 @@ export interface NodeVersions {
   readonly followers: string[];
   readonly backends: string[];
   readonly mixed: boolean;
-  readonly deadNodes: number;
-  /** False for an account that may not list nodes. The connected FE's version then stands for the cluster's. */
-  readonly listed: boolean;
 }
 
+/** For an account that may not list nodes, the connected FE's version stands for the cluster's. */
 export async function nodeVersions(reader: Reader): Promise<NodeVersions> {
   const frontends = await optional(fieldsOf(reader, sql`SHOW FRONTENDS`));
   const backends = await optional(fieldsOf(reader, sql`SHOW BACKENDS`));
@@ -27,7 +25,5 @@ export async function nodeVersions(reader: Reader): Promise<NodeVersions> {
     followers: versions(frontends?.filter((node) => !isYes(node.ismaster))),
     backends: versions(backends),
     mixed: versions(all).filter((version) => version !== 'unknown').length > 1,
-    deadNodes: all.filter((node) => !alive(node)).length,
-    listed: frontends !== undefined && backends !== undefined,
   };
 }

@@ -53,7 +53,9 @@ export class DorisSession implements Session {
       await this.admit(statement);
       const limited = statement.kind === 'query' && limits.maxRows !== Infinity && mode !== 'profile';
       const settings = { query_timeout, sql_select_limit: limited ? limits.maxRows + 1 : NO_ROW_LIMIT };
-      if (mode !== 'flight') await this.set('sql_select_limit', settings.sql_select_limit);
+      // SHOW CREATE heeds no limit, so it need not change the one in force.
+      if (mode !== 'flight' && !statement.text.startsWith('SHOW CREATE'))
+        await this.set('sql_select_limit', settings.sql_select_limit);
       this.changed ||= statement.source === undefined && /^\s*(SET|USE|SWITCH)\s/i.test(statement.text);
       const answer =
         mode === 'flight'

@@ -6,6 +6,7 @@ import { hasReason, messageOf, SluiceError } from '../../errors/sluice-error';
 import { sql } from '../../sql/template';
 import type { Database } from '../database';
 import { MINIMUM_VERSIONS } from './certification';
+import { clusterVersions, detectedVersions, distinctVersions } from './doris-nodes';
 import { probeTimeout, runProbe, type Probe } from './probe';
 import type { Freshness, Observation } from './snapshot';
 
@@ -20,6 +21,8 @@ export interface Requirements {
   readonly probes?: readonly Probe[];
   /** The variant still answers, with less, while a probe is degraded. */
   readonly callableWhenDegraded?: boolean;
+  /** On Doris, every living node has to be of one version. */
+  readonly spansNodes?: boolean;
 }
 
 export interface Availability {
@@ -49,12 +52,22 @@ export const SERVER_ANSWERS: Probe = {
 /** The first variant whose needs are met wins. */
 export async function assess(variants: readonly Requirements[], database: Database, freshness: Freshness): Promise<Availability> {
   const { engine, product, version } = database.server;
-  const detected = version ? { detected_versions: { server: [version] } } : {};
+  const onDoris = engine === 'doris' ? variants.find((variant) => variant.engines.includes(engine)) : undefined;
+  const nodes = onDoris && (await clusterVersions(database, freshness, onDoris.spansNodes === true));
+  const server = nodes ? { ...database.server, version: nodes.master } : database.server;
+  const detected = version ? { detected_versions: { server: [version], ...(nodes && detectedVersions(nodes)) } } : {};
+  if (nodes?.mixed && onDoris?.spansNodes) {
+    const limitation = `The living nodes run ${distinctVersions(nodes).join(', ')}.`;
+    return {
+      ...notCallable('unavailable', 'MIXED_SERVER_VERSIONS', limitation, 'Bring every node to one version.'),
+      ...detected,
+    };
+  }
   const failures: Availability[] = [];
   for (const variant of variants) {
     if (!variant.engines.includes(engine)) continue;
     const availability = {
-      ...(staticFailure(variant, database.server) ?? (await probed(variant, database, freshness))),
+      ...(staticFailure(variant, server) ?? (await probed(variant, database, freshness))),
       ...detected,
     };
     if (availability.callable) return availability;

@@ -20,6 +20,7 @@ import {
   type Routine,
   type Wanted,
 } from './definitions';
+import { relationFromColumns } from './doris-columns';
 
 /** Their views rest on tables that nobody may read, so they count as tables. */
 const SYSTEM_DATABASE = /^(information_schema|performance_schema|sys|mysql)$/i;
@@ -101,7 +102,12 @@ export function mysqlDefinitions({ engine, dialect }: Server, database: string |
     /** An account with rights on only some columns of a table, or without SHOW VIEW, may not run SHOW CREATE TABLE. */
     async fallback(reader: Reader, wanted) {
       const found: Definitions = new Map();
-      for (const one of engine === 'doris' ? [] : wanted.filter(({ kind }) => kind === 'relation')) {
+      for (const one of wanted.filter(({ kind }) => kind === 'relation')) {
+        if (engine === 'doris') {
+          const relation = await relationFromColumns(reader, one.name);
+          if (relation) found.set(keyOf(one), [relation]);
+          continue;
+        }
         const path = [databaseOf(one.name), one.name.at(-1)!];
         const named = sql`table_schema = ${path[0]!} AND table_name = ${path[1]!}`;
         const [[table], rows] = await reader.selectAll<[{ type: string }, { name: string; type: string; made: string | null }]>(

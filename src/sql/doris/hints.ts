@@ -28,6 +28,16 @@ const TUNABLE = words(`
   enable_orc_lazy_materialization enable_stats forbid_unknown_col_stats enable_profile profile_level enable_decimal256
   enable_agg_state hnsw_ef_search hnsw_check_relative_distance hnsw_bounded_queue ivf_nprobe ignore_shape_nodes
   rewrite_or_to_in_predicate_threshold enable_rewrite_element_at_to_slot enable_prune_nested_column
+  max_instance_num max_scan_key_num max_pushdown_conditions_per_column force_sort_algorithm use_serial_exchange use_fix_replica
+  enable_binary_search_filtering_partitions partition_pruning_expand_threshold max_join_number_of_reorder dphyper_limit
+  runtime_filter_wait_time_ms runtime_filter_wait_infinitely use_rf_default enable_parallel_result_sink enable_hive_sql_cache
+  enable_streaming_agg_hash_join_force_passthrough enable_broadcast_join_force_passthrough enable_left_semi_direct_return_opt
+  enable_single_distinct_column_opt enable_hbo_optimization nth_optimized_plan nereids_cbo_penalty_factor cte_inline_mode
+  cbo_cpu_weight cbo_mem_weight cbo_net_weight enable_fold_nondeterministic_fn enable_ext_func_pred_pushdown
+  global_partition_topn_threshold optimize_index_scan_parallelism enable_local_shuffle_planner enable_inverted_index_wand_query
+  enable_parquet_filter_by_min_max enable_parquet_filter_by_bloom_filter enable_orc_filter_by_min_max query_cache_force_refresh
+  use_one_phase_agg_for_group_concat_with_order enable_short_circuit_query_access_column_store dry_run_query
+  fragment_transmission_compression_codec check_overflow_for_decimal enable_strict_cast
 `);
 
 /** Keeping to the current parser is the reading that was judged; falling back to the older one is not. */
@@ -35,6 +45,9 @@ const ONLY_AS = new Map([
   ['enable_fallback_to_original_planner', 'false'],
   ['enable_nereids_planner', 'true'],
 ]);
+
+/** The planner applies rights, row policies and the row limit by rules, which a rule list could switch off. */
+const PROTECTING_RULE = /privilege|policy|default_limit/;
 
 const LIMITS_HINT = 'SET_VAR may tune planning and execution only. Use timeout_ms and max_rows for limits.';
 
@@ -55,7 +68,8 @@ export function judgeHint(text: string, hint: Token): void {
       const assigns = isSymbol(tokens[at + 1], '=');
       if (assigns && isSymbol(tokens[at + 2], '-')) at++;
       const allowed = TUNABLE.has(setting) || (ONLY_AS.has(setting) && ONLY_AS.get(setting) === plain(tokens[at + 2]));
-      if (!allowed || !assigns) throw refusal(text, hint.start, `SET_VAR of ${setting.slice(0, 64) || 'nothing'}`, LIMITS_HINT);
+      if (!allowed || !assigns || PROTECTING_RULE.test(plain(tokens[at + 2]) ?? ''))
+        throw refusal(text, hint.start, `SET_VAR of ${setting.slice(0, 64) || 'nothing'}`, LIMITS_HINT);
     }
   }
 }

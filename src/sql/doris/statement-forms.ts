@@ -15,7 +15,8 @@ const HARMLESS_LISTINGS = new RegExp(
       'collation|charset|char(?:acter)? set|warnings|errors|count|triggers|events|open tables|(?:procedure|function) status',
       'frontends|backends|broker|(?:compute|workload) groups|clusters|proc|resources|replica (?:status|distribution)|trash',
       'alter (?:table|materialized view)|build index|dynamic partition|convert_light_schema_change_process|rollup',
-      'load(?! warnings)|(?:stream|routine) load|export|delete|backup|restore|transaction|last insert|warm up job|sync job',
+      'repositories|storage policy|whitelist|file|copy',
+      'load(?! warnings on)|(?:stream|routine) load|export|delete|backup|restore|transaction|last insert|warm up job|sync job',
       'analyze|queued analyze|query (?:profile|stats)|sql_block_rule|row policy|dictionaries|inverted index|cache hotspot',
     ].join('|') +
     ')(?= |$)',

@@ -24,17 +24,17 @@ interface Level {
 export function judgeTableFunctions(text: string, tokens: readonly Token[], allowFunctions: readonly string[] = []): void {
   const called = relationCalls(tokens);
   tokens.forEach((token, at) => {
-    const name = foldedName(token);
-    if (name === undefined || !isSymbol(tokens[at + 1], '(')) return;
-    const takesProperties = isSymbol(tokens[at + 3], '=');
-    if (called.has(at) ? HARMLESS.has(name) : !(REACHING_OUT.has(name) && takesProperties)) {
-      if (name === 'catalogs' && called.has(at)) judgeCatalogListing(text, tokens, token);
-    } else if (REACHING_OUT.has(name)) {
+    const name = isSymbol(tokens[at + 1], '(') ? foldedName(token) : undefined;
+    if (name === undefined) return;
+    if (REACHING_OUT.has(name) && (called.has(at) || isSymbol(tokens[at + 3], '='))) {
       throw refusal(text, token.start, `the table function ${name}() reaches outside the database`, 'Query a catalog instead.');
-    } else if (!allowFunctions.some((allowed) => allowed.toLowerCase() === name)) {
+    }
+    if (called.has(at) && !HARMLESS.has(name) && !allowFunctions.some((allowed) => allowed.toLowerCase() === name)) {
       throw functionRefusal(text, token.start, name, 'is not a table function known to stay inside the database');
     }
   });
+  const listing = tokens.findLast((token, at) => called.has(at) && foldedName(token) === 'catalogs');
+  if (listing) judgeCatalogListing(text, tokens, listing);
 }
 
 /** The indexes of the names that are called where a relation belongs. */

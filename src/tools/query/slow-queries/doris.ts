@@ -3,25 +3,11 @@ import { countOf, fieldsOf, optional, type Fields } from '../../../engines/doris
 import type { Finding } from '../../../plan/findings/finding';
 import { count, duration } from '../../../plan/wording';
 import { lex } from '../../../sql/doris/lexer';
-import { identifier, joined, sql, type Sql } from '../../../sql/template';
+import { identifier, sql } from '../../../sql/template';
 import type { Context } from '../../child';
-import { grant, rightProbe } from '../../evidence/probes';
+import { allOf, AUDIT_LOG, AUDIT_READABLE, bareDatabase, within } from '../../evidence/doris-audit';
 import { livePage, rowsWanted } from '../../evidence/live-page';
 import { shown, type SlowQuery, type SlowQueryVariant } from './shape';
-
-const AUDIT_LOG = sql`internal.__internal_schema.audit_log`;
-const AUDIT_READABLE = rightProbe(
-  'audit_log_readable',
-  sql`SELECT * FROM ${AUDIT_LOG} LIMIT 1`,
-  grant('SELECT_PRIV ON internal.__internal_schema.audit_log'),
-);
-const within = (minutes: number) => sql`${identifier('time')} >= DATE_SUB(NOW(), INTERVAL ${minutes} MINUTE)`;
-const bareDatabase = (name = '') => name.replace(/^default_cluster:/, '');
-const allOf = (...conditions: (Sql | false)[]) =>
-  joined(
-    conditions.filter((part) => !!part),
-    sql` AND `,
-  );
 
 const DEFAULT_WINDOW_MINUTES = 60;
 const FIGURES = ['cpu_time_ms', 'scan_bytes', 'scan_rows', 'return_rows', 'peak_memory_bytes', 'total_ms', 'calls'];
