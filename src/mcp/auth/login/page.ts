@@ -35,8 +35,8 @@ export function sendSignInPage(response: ServerResponse, status: number, page: S
 <b>${escaped(page.connections.join(', '))}</b> as you. It never sees your password. Go on only if you started this.</p>
 ${page.problem ? `<p role="alert">${escaped(page.problem)}</p>` : ''}
 <form method="post">
-<label>User<input name="user" value="${escaped(page.user ?? '')}" autocomplete="username" autocapitalize="none" required autofocus></label>
-<label>Password<input name="password" type="password" autocomplete="current-password" required></label>
+<label>User<input name="user" value="${escaped(page.user ?? '')}" autocomplete="username" autocapitalize="none" required${page.user ? '' : ' autofocus'}></label>
+<label>Password<input name="password" type="password" autocomplete="current-password" required${page.user ? ' autofocus' : ''}></label>
 <button>Sign in and allow</button>
 </form>
 <details><summary>What it may do</summary><ul>${page.scopes.map((scope) => `<li>${escaped(scope)}`).join('')}</ul></details>`);
