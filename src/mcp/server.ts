@@ -10,7 +10,7 @@ import { pageOf } from '../tools/lists';
 import type { Offer, Visit } from './edition';
 import { withElicitation } from './elicitation';
 import { getPrompt, listPrompts } from './prompts';
-import { listTools, resolveTool } from './tools';
+import { listTools, resolveTool, toolResult } from './tools';
 
 export function createServer(runtime: Runtime, caller: Caller, { mode, edition, call = callTool }: Offer): Server {
   // Only a client that stays connected can be told that `db_write` has come or gone.
@@ -67,7 +67,7 @@ async function useTool(
   visit: Visit,
   { name, arguments: given }: { name: string; arguments?: Record<string, unknown> },
 ): Promise<CallToolResult | InputRequiredResult> {
-  const { runtime, caller, call, edition } = visit;
+  const { runtime, caller, call } = visit;
   const { domain, input } = resolveTool(visit, name, given) ?? {};
   if (!domain)
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, `No tool ${name}.`, { name, toolErrorCode: 'TOOL_NOT_FOUND' });
@@ -76,17 +76,5 @@ async function useTool(
         call(runtime, { ...caller, ...asking }, domain, input),
       )
     : call(runtime, caller, domain, input));
-  if (!('envelope' in outcome)) return outcome as InputRequiredResult;
-  const answer = outcome as Answer;
-  if (answer.envelope.mode === 'error' && answer.envelope.error.details.malformed_request) {
-    const { message, details } = answer.envelope.error;
-    throw new ProtocolError(ProtocolErrorCode.InvalidParams, message, { name, violations: details.violations });
-  }
-  const { envelope, text } = edition.present(answer);
-  return {
-    content: [{ type: 'text', text }],
-    // Several hosts would give the model this instead of the compact text.
-    ...(caller.output === 'json' && { structuredContent: { ...envelope } }),
-    ...(answer.envelope.mode === 'error' && { isError: true }),
-  };
+  return 'envelope' in outcome ? toolResult(visit, name, outcome as Answer) : (outcome as InputRequiredResult);
 }

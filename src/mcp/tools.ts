@@ -1,4 +1,5 @@
-import type { Tool } from '@modelcontextprotocol/server';
+import { ProtocolError, ProtocolErrorCode, type CallToolResult, type Tool } from '@modelcontextprotocol/server';
+import type { Answer } from '../tools/answer';
 import type { Child, Domain } from '../tools/child';
 import { describeDomain, DOMAINS, offeredDomains } from '../tools/domains';
 import type { ManifestEntry } from '../tools/manifest';
@@ -61,4 +62,18 @@ export function resolveTool({ caller, edition, mode }: Visit, tool: string, inpu
   const child = children.find((child) => flatName(domain, child) === name);
   const { connection, ...args } = input ?? {};
   return child && { domain, input: { connection, child_tool: child.name, arguments: args } };
+}
+
+export function toolResult({ caller, edition }: Visit, name: string, answer: Answer): CallToolResult {
+  if (answer.envelope.mode === 'error' && answer.envelope.error.details.malformed_request) {
+    const { message, details } = answer.envelope.error;
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, message, { name, violations: details.violations });
+  }
+  const { envelope, text } = edition.present(answer);
+  return {
+    content: [{ type: 'text', text }],
+    // Several hosts would give the model this instead of the compact text.
+    ...(caller.output === 'json' && { structuredContent: { ...envelope } }),
+    ...(answer.envelope.mode === 'error' && { isError: true }),
+  };
 }

@@ -26,7 +26,12 @@ const SETTINGS = {
   'security.workspace.trust.startupPrompt': 'never',
   'git.enabled': false,
 };
-export const QUIET_BROWSER = ['--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-quic'];
+export const QUIET_BROWSER = [
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  '--disable-quic',
+];
 
 /**
  * The packaged extension, installed in a real VS Code (code-server) and opened in headless Chromium.

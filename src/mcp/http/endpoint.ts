@@ -1,10 +1,12 @@
 import { createMcpHandler, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import type { ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
+import { callTool } from '../../tools/dispatch';
 import type { Authentication } from '../auth/authentication';
-import type { Identity } from '../auth/identity';
 import { METHOD_SCOPES, within } from '../auth/scopes';
+import type { Visit } from '../edition';
 import { createServer } from '../server';
+import { answerDirectly } from './direct-call';
 import { ConcurrencyLimit, RateLimit } from './limits';
 import { readJson, Refusal, sendJson, type Exchange } from './messages';
 import type { Service } from './settings';
@@ -15,15 +17,14 @@ const isProtocolHeader = (name: string) => name === 'accept' || name === 'conten
 
 /** `POST /mcp`. Nothing is kept between requests, so any replica can serve any of them. */
 export function createEndpoint(service: Service, authentication: Authentication) {
-  const { settings, output, edition } = service;
+  const { settings, output, edition, mode } = service;
   const tenants = new Tenants(service.source, service.home);
   const rate = new RateLimit(settings.limits.requestsPerMinute);
   const concurrency = new ConcurrencyLimit(settings.limits.concurrentCalls);
   const subscriptions = new Set<ServerResponse>();
   const handler = createMcpHandler(({ authInfo }) => {
-    const identity = authInfo!.extra!.identity as Identity;
-    const caller = { surface: 'http', identity: identity.name, actor: 'agent', output } as const;
-    return createServer(tenants.runtimeOf(identity), { ...caller, scopes: within(identity.scopes, edition.scopes) }, service);
+    const { runtime, caller } = authInfo!.extra!.visit as Visit;
+    return createServer(runtime, caller, service);
   });
 
   async function serve({ request, response, address }: Exchange): Promise<void> {
@@ -44,8 +45,14 @@ export function createEndpoint(service: Service, authentication: Authentication)
       if (method === 'subscriptions/listen') subscriptions.add(response);
       if (gone.signal.aborted) return;
 
+      const scopes = within(identity.scopes, edition.scopes);
+      const caller = { surface: 'http', identity: identity.name, actor: 'agent', output, scopes, signal: gone.signal } as const;
+      const visit: Visit = { runtime: tenants.runtimeOf(identity), caller, mode, edition, call: callTool };
+      const answer = await answerDirectly(visit, request.headers, message);
+      if (answer) return sendJson(response, 200, answer);
+
       const headers = Object.entries(request.headers).filter(([name]) => isProtocolHeader(name)) as [string, string][];
-      const authInfo = { token: '', clientId: identity.name, scopes: [], extra: { identity } };
+      const authInfo = { token: '', clientId: identity.name, scopes: [], extra: { visit } };
       const forwarded = new Request('http://localhost/mcp', { method: 'POST', headers, signal: gone.signal });
       await relay(await handler.fetch(forwarded, { authInfo, parsedBody: message }), response);
     } finally {

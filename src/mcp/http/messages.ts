@@ -29,7 +29,8 @@ export const invalidToken = () =>
 export const log = (message: string) => console.error(`sluice: ${message}`);
 
 export function sendJson(response: ServerResponse, status: number, body: unknown): void {
-  response.writeHead(status, { 'content-type': 'application/json', 'cache-control': 'no-store' }).end(JSON.stringify(body));
+  response.statusCode = status;
+  response.setHeader('content-type', 'application/json').setHeader('cache-control', 'no-store').end(JSON.stringify(body));
 }
 
 /** What comes past the limit is dropped as it arrives, so that the client can still read the refusal. */
