@@ -72,6 +72,7 @@ const REFUSED = [
   'EXPLAIN INSERT INTO t VALUES (1)',
   'SELECT hex(Value), Property FROM catalogs()',
   'SELECT Value FROM catalogs()',
+  'SELECT e FROM catalogs() c (a, b, c, d, e)',
   'SELECT 1, 2 UNION SELECT * FROM catalogs()',
   "SELECT Property FROM catalogs() WHERE Value LIKE 'a%'",
   'SELECT KEY shop.card_key',

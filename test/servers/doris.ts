@@ -5,10 +5,11 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { SHARED } from '../cases/load';
 import { addBuiltIns } from './doris/built-ins';
+import { feAnswer } from './doris/plans';
 import { serveConnection } from './doris/protocol';
 import { dorisFailure, runText } from './doris/statements';
 
-export { dorisFailure };
+export { dorisFailure, feAnswer };
 export { recordsOf } from './doris/tables';
 
 /** `root` may do anything. `reader` holds only Select_priv on `shop`. */
@@ -16,9 +17,6 @@ export const DORIS_PASSWORDS = { root: '', reader: 'reader-Pa55' };
 
 /** A real output from `shared/samples/doris/results`, as a result for `on` or `table`. */
 export const dorisSample = (name) => JSON.parse(readFileSync(join(SHARED, `samples/doris/results/${name}.json`), 'utf8'));
-
-/** The body of an FE's JSON answer. */
-export const feAnswer = (data, code = 0) => ({ msg: code === 0 ? 'success' : 'Bad Request', code, data, count: 0 });
 
 async function listen(server) {
   const sockets = new Set();

@@ -25,5 +25,8 @@ async function planOfStatement(sluice: Sluice, profile: boolean, uri: unknown, o
   const chosen = await chosenStatements(sluice, uri, offset);
   if (!chosen) return;
   if (chosen.statements.length > 1) throw new Error('Select one query: a plan is of one statement.');
-  await openPlanPanel(sluice, { connection: chosen.connection, sql: chosen.statements[0]!.sql, profile });
+  const { sql } = chosen.statements[0]!;
+  // A Doris query id, copied from a log or a list of slow queries, stands for that query's profile.
+  const query_id = profile ? /^\s*([\da-f]{1,16}-[\da-f]{1,16})\s*$/.exec(sql)?.[1] : undefined;
+  await openPlanPanel(sluice, { connection: chosen.connection, ...(query_id ? { query_id } : { sql }), profile });
 }

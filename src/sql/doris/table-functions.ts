@@ -74,7 +74,12 @@ function opensRelation(tokens: readonly Token[], at: number, level: Level): bool
 function judgeCatalogListing(text: string, tokens: readonly Token[], call: Token): void {
   const isValue = (token: Token) => foldedName(token) === 'value';
   const isStar = (token: Token, at: number) => isSymbol(token, '*') && !isSymbol(tokens[at - 1], '(');
-  if (!tokens.some(isValue) && !tokens.some(isStar)) return;
+  // `catalogs() AS c (a, b, …)` would give it another name.
+  const renames = (token: Token, at: number) =>
+    foldedName(token) === 'catalogs' &&
+    isSymbol(tokens[at + (isWord(tokens[at + 3], 'as') ? 5 : 4)], '(') &&
+    !isWord(tokens[at + 3], 'where');
+  if (!tokens.some(isValue) && !tokens.some(isStar) && !tokens.some(renames)) return;
   const from = tokens.findIndex((token) => isWord(token, 'from'));
   const [list, rest] = [tokens.slice(1, from), tokens.slice(from + 1)];
   const plain =

@@ -1,6 +1,7 @@
 import { resolveTable } from './tables';
 
-const answer = (data, code = 0) => ({ msg: code === 0 ? 'success' : 'Bad Request', code, data, count: 0 });
+/** The body of an FE's JSON answer. */
+export const feAnswer = (data, code = 0) => ({ msg: code === 0 ? 'success' : 'Bad Request', code, data, count: 0 });
 
 /** EXPLAIN of a query of one table, and the profile of every query that runs with `enable_profile`. */
 export function addPlans(doris) {
@@ -24,14 +25,14 @@ export function addPlans(doris) {
   doris.profiles = new Map();
   doris.route(/^\/rest\/v2\/manager\/query\/profile\/text\/(.+)$/, ([, id], { user }) => {
     const found = doris.profiles.get(id);
-    if (user === 'reader') return answer('Access denied; you need the ADMIN privilege', 403);
-    if (!found) return answer(`query id ${id} not found`, 403);
+    if (user === 'reader') return feAnswer('Access denied; you need the ADMIN privilege', 403);
+    if (!found) return feAnswer(`query id ${id} not found`, 403);
     // The BEs report late, so the first answer has only the summary.
-    return answer({ profile: found.text ?? profileOf(id, found.statement, found.asked++ > 0) });
+    return feAnswer({ profile: found.text ?? profileOf(id, found.statement, found.asked++ > 0) });
   });
   doris.route(/^\/rest\/v2\/manager\/query\/trace_id\/(.+)$/, ([, traceId]) => {
     const [id] = [...doris.profiles].find(([, { context }]) => context === `trace_id:${traceId}`) ?? [];
-    return id ? answer(id) : answer(`Not found query id with trace id ${traceId}`, 403);
+    return id ? feAnswer(id) : feAnswer(`Not found query id with trace id ${traceId}`, 403);
   });
   doris.route(/^\/api\/profile\/text\?query_id=(.*)$/, ([, id]) => `query id ${id} not found`);
 }
