@@ -60,7 +60,7 @@ test('search_data sends the statements of the contract', async () => {
   );
   assert.match(
     bare(await call('search_data', { ...request, mode: 'hybrid', vector: [1, 0], top_k: 3 })),
-    /inner_product_approximate\(embedding, CAST\('\[1,0\]' AS ARRAY<FLOAT>\)\) AS __mcp_vector_distance .*MATCH_ANY.* DESC LIMIT 3$/,
+    /inner_product_approximate\(embedding, CAST\('\[1,0\]' AS ARRAY<FLOAT>\)\) AS __mcp_vec.*MATCH_ANY.* DESC LIMIT 3$/,
   );
   for (const [args, code, connection] of [
     [{ table: 'docs', mode: 'vector', vector: [1] }, 'SEARCH_ARGUMENT_INVALID'],
@@ -103,6 +103,18 @@ test('fusion keeps equal rows of a duplicate-key table apart', async () => {
     [1, 2 / 62, 2, 2],
     [2, 2 / 63, 3, 3],
   ]);
+});
+
+test('recall and embeddings are measured with the functions of Doris', async () => {
+  const numbers = (...rows) => ({ columns: rows[0].map((_, place) => [`c${place}`, 'BIGINT']), rows });
+  doris.on(/^SELECT embedding FROM .* ORDER BY random\(\)/, { columns: ['embedding'], rows: [['[1, 0]']] });
+  doris.on(/^SELECT (\/.*\/ )?inner_product\(/, (_, { text }) => numbers([9], [text.includes('ef_search=16') ? 1 : 8]));
+  const { settings, recommended } = await call('measure_recall', { table: 'docs', k: 2 });
+  assert.deepEqual([settings[0].recall, recommended], [0.5, { ef_search: 32 }]);
+  doris.on(/^SELECT count\(\*\), .*array_size\(embedding\) > 0/, numbers([5, 3]));
+  doris.on(/^SELECT array_size\(embedding\), count/, numbers([2, 3]));
+  const { missing, dimensions } = await call('check_embeddings', { table: 'docs' });
+  assert.deepEqual([missing, dimensions], [2, [{ dimension: 2, rows: 3 }]]);
 });
 
 test('indexes, builds, tokens and plans are read', async () => {

@@ -9,7 +9,9 @@ CREATE INDEX cells_near ON cells USING ivfflat (embedding vector_l2_ops) WITH (l
 CREATE TABLE halves AS SELECT * FROM points WHERE id <= 1500;
 CREATE INDEX halves_near ON halves USING hnsw ((embedding::halfvec(3)) halfvec_l2_ops);
 CREATE VIEW tuned AS
-SELECT *, concat_ws(' ', current_setting('hnsw.ef_search', true), current_setting('ivfflat.probes', true)) AS settings FROM points;
+SELECT *, concat_ws(' ', current_setting('hnsw.ef_search', true), current_setting('ivfflat.probes', true)) AS settings
+FROM points;
+CREATE FUNCTION gp_dist_random(text) RETURNS int LANGUAGE sql AS 'SELECT 1';
 
 CREATE TABLE notes (id int PRIMARY KEY, body text, score text, email text, embedding vector(3));
 INSERT INTO notes VALUES
@@ -23,7 +25,8 @@ CREATE TABLE kinds (
   words tsvector GENERATED ALWAYS AS (to_tsvector('german', title)) STORED
 );
 CREATE INDEX ON kinds USING gin (words);
-CREATE TRIGGER keep BEFORE INSERT ON kinds FOR EACH ROW EXECUTE FUNCTION tsvector_update_trigger(kept, 'pg_catalog.german', title);
+CREATE TRIGGER keep BEFORE INSERT ON kinds FOR EACH ROW
+EXECUTE FUNCTION tsvector_update_trigger(kept, 'pg_catalog.german', title);
 INSERT INTO kinds VALUES (1, '[1,0]', '{1:1}/5', 'Alte Häuser'), (2, '[0,1]', '{5:1}/5', 'Neue Wege'), (3, NULL, NULL, NULL);
 
 CREATE TABLE parts (part int, body text, embedding vector(3)) PARTITION BY LIST (part);
@@ -35,6 +38,11 @@ CREATE TABLE chunks (id int PRIMARY KEY, content text, content_hash text, model 
 INSERT INTO chunks VALUES
   (1, 'same', md5('same'), 'v1', '[1,0]'), (2, 'new', md5('old'), 'v1', '[0,1]'),
   (3, 'none', NULL, NULL, NULL), (4, 'long', md5('long'), 'v2', '[1,2,3]');
+
+CREATE FUNCTION my_unaccent(text) RETURNS text IMMUTABLE LANGUAGE sql AS $$SELECT translate($1, 'é', 'e')$$;
+CREATE TABLE menus (id bigint PRIMARY KEY, title text, body text);
+CREATE INDEX ON menus USING gin (to_tsvector('simple', my_unaccent(title || ' ' || body)));
+INSERT INTO menus VALUES (9007199254740993, 'Café', 'noir'), (9007199254740992, 'Café', 'crème');
 
 CREATE TABLE bare (id int PRIMARY KEY, body text, embedding vector(3));
 CREATE TABLE wide (id int, embedding vector(200));

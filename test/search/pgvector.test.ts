@@ -165,6 +165,13 @@ describe('search on PostgreSQL with pgvector', needs('postgres'), () => {
     }
   });
 
+  test('an index over two columns serves both together, and its folding of accents applies to the query', async () => {
+    const args = { table: 'menus', text_column: ['title', 'body'], filters: { id: '9007199254740993' } };
+    assert.deepEqual(ids(await matching('café noir', { ...args, match_mode: 'all' })), ['9007199254740993']);
+    const alone = await matching('café', { ...args, text_column: 'body' });
+    assert.deepEqual([alone.rows, alone.language], [[], 'simple']);
+  });
+
   test('a query widens only after no match, and never with a negation or a phrase', async () => {
     for (const [query, args, expected, mode] of [
       ['quick fox', {}, [1], 'all'],
@@ -240,6 +247,7 @@ describe('search on PostgreSQL with pgvector', needs('postgres'), () => {
   test('like_row searches near a row, and leaves that row out', async () => {
     assert.deepEqual(ids(await call('vector_search', { table: 'notes', like_row: 1 })), [2, 4]);
     assert.deepEqual(ids(await call('vector_search', { table: 'parts', like_row: { part: 1 } })), [2]);
+    assert.deepEqual(ids(await call('hybrid_search', { table: 'notes', like_row: 1, text_column: 'body', query: 'fox' })), [2, 4]);
     assert.match((await fails('vector_search', { table: 'notes', like_row: 3 })).message, /is NULL/);
     assert.equal((await fails('vector_search', { table: 'notes', like_row: -1 })).reason_code, 'SEARCH_ROW_NOT_FOUND');
   });
@@ -279,6 +287,9 @@ describe('search on PostgreSQL with pgvector', needs('postgres'), () => {
       { dimension: 3, rows: 1 },
     ]);
     assert.equal(health.findings.length, 4);
+    await server.admin(`UPDATE chunks SET content_hash = 'crc' WHERE id = 2`);
+    const unknown = await call('check_embeddings', { table: 'chunks' });
+    assert.deepEqual([unknown.stale, unknown.not_checked], [0, ['staleness of 1 row(s) with no MD5 or SHA-256']]);
     const clean = await call('check_embeddings', { table: 'points' });
     assert.deepEqual([clean.findings, clean.stale, clean.not_checked.length], [[], null, 2]);
   });
@@ -312,11 +323,12 @@ describe('search on PostgreSQL with pgvector', needs('postgres'), () => {
     const args = { table: 'tuned', query_vector: NEAR, ef_search: 77, limit: 1, select_columns: ['settings'] };
     const { data, metadata } = await cloudberry.envelope('db_search.vector_search', args);
     assert.deepEqual([metadata.source, data.rows[0][0]], ['cloudberry', '77 1']);
-    assert.match(proxy.sent, /SELECT 1 FROM "public"."tuned" LIMIT 1.*SET hnsw.ef_search = 77.*ORDER BY.*RESET hnsw.ef_search/s);
+    assert.match(proxy.sent, /FROM gp_dist_random\('gp_id'\) LIMIT 1.*SET hnsw.ef_search = 77.*ORDER BY.*RESET hnsw.ef_search/s);
     assert.doesNotMatch(proxy.sent, /SET LOCAL/);
     await cloudberry.error('db_search.vector_search', { ...args, table: 'chunks', select_columns: ['id'] });
     assert.match((await cloudberry.rows('SELECT settings FROM tuned LIMIT 1'))[0][0], /^(40 1)?\s*$/);
     await cloudberry.envelope('db_search.hybrid_search', { table: 'parts', query_vector: NEAR, text_column: 'body', query: 'a' });
+    assert.match(proxy.sent, /SELECT 1 FROM "public"."parts" LIMIT 1.*SET hnsw.ef_search = 50/s);
     assert.match(proxy.sent, /gp_segment_id AS "key_0", tableoid AS "key_1", ctid/);
   });
 });

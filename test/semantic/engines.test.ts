@@ -14,7 +14,8 @@ describeOnEngines('the semantic layer', (server) => {
   const call = (child, args, connection = 'owner') => sluice.data(`db_semantic.${child}`, args, { connection });
   before(async () => {
     const user = (name) => `CREATE USER ${name} ${postgres ? 'PASSWORD' : 'IDENTIFIED BY'} 'Pa55-word'`;
-    await server.admin(`${TABLES}; ${user('clerk')}; GRANT SELECT ON buyers TO clerk; GRANT SELECT (buyer_id, amt) ON deals TO clerk;
+    await server.admin(`${TABLES}; ${user('clerk')}; GRANT SELECT ON buyers TO clerk;
+      GRANT SELECT (buyer_id, amt) ON deals TO clerk;
       CREATE TABLE other (id int); ${user('guest')}; GRANT SELECT ON other TO guest`);
     const metricflow = { command: [process.execPath, join(__dirname, '../semantic/provider.cjs')] };
     const as = (url) => ({ url, access: 'read', semantic: modelFolder().semantic, metricflow });

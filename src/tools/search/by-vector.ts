@@ -50,29 +50,30 @@ export async function planByVector(target: Target, args: VectorArguments, select
       order: [order ?? sql`${alias} ${metric === 'inner_product' ? sql`DESC` : sql`ASC`}`],
       limit,
     });
-  const filtered = selection.where.length > 0;
-  return { metric, index, filtered, settings: nearness.settings, request: statement(nearness), exact: statement(nearness.exact) };
+  return { metric, index, others, settings: nearness.settings, request: statement(nearness), exact: statement(nearness.exact) };
 }
 
+/** `others` holds for every row but the one of `like_row`. */
 export async function rankByVector(
   target: Target,
   args: VectorArguments,
   selection: Selection,
   name?: string,
-): Promise<Ranking<VectorFacts>> {
-  const { metric, index, filtered, settings, request, exact } = await planByVector(target, args, selection, name);
+): Promise<Ranking<VectorFacts> & { others: Sql[] }> {
+  const { metric, index, others, settings, request, exact } = await planByVector(target, args, selection, name);
   const result = await selection.run(request);
   if (!(await target.vectors.usesIndex(target, request, index)))
-    return { result, sql: request.sql, facts: { metric, method: 'exact' } };
+    return { result, others, sql: request.sql, facts: { metric, method: 'exact' } };
 
   const method = 'hnsw.iterative_scan' in settings ? 'iterative_index' : 'index';
-  const ranking = { result, sql: request.sql, facts: { metric, method, index: index?.name, settings } } as const;
-  // An index gives up after a number of candidates, so a short answer proves nothing. Doris's HNSW does so only under a filter.
-  const trusted = target.server.engine === 'doris' && !filtered && !index?.properties.index_type?.startsWith('ivf');
+  const ranking = { result, others, sql: request.sql, facts: { metric, method, index: index?.name, settings } } as const;
+  // An index gives up after a number of candidates, so a short answer proves nothing. Doris filters first and by itself
+  // turns exact when few rows are left, so there only IVF, which skips whole lists, can fall short.
+  const trusted = target.server.engine === 'doris' && !index?.properties.index_type?.startsWith('ivf');
   if (result.rows.length >= selection.limit || result.stoppedBy || trusted) return ranking;
   const complete = await optional(target.context, selection.run(exact));
   if (!complete)
     warn(target.context, 'More rows may match: the index gave fewer than were asked for, and the exact search failed.');
   if (!complete || complete.rows.length <= result.rows.length) return ranking;
-  return { result: complete, sql: exact.sql, facts: { metric, method: 'exact_fallback' } };
+  return { result: complete, others, sql: exact.sql, facts: { metric, method: 'exact_fallback' } };
 }

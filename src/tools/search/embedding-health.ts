@@ -2,7 +2,6 @@ import type { TableColumn } from '../../engines/catalog';
 import { identifier, sql, type Sql } from '../../sql/template';
 import type { Context } from '../child';
 import { rule } from '../evidence/findings';
-import { hasVector } from './by-vector';
 import type { HealthArguments } from './check-embeddings';
 import { namesOf } from './columns';
 import { limitFor, shown, unseen } from './ranking';
@@ -24,11 +23,12 @@ export async function check(args: HealthArguments, context: Context) {
   const [vector, dimension] = [identifier(column.name), vectors.dimensionOf(column)];
   const { text, hash, model } = companionsOf(target, args);
   const present = sql`${vector} IS NOT NULL AND ${dimension} > 0`;
-  const stale = text && hash && sql`${present} AND ${differs(target, text, hash)}`;
+  const differs = text && hash && hashDiffers(target, text, hash);
+  const stale = differs && sql`${present} AND ${differs}`;
 
   const countOf = (condition: Sql) => sql`count(CASE WHEN ${condition} THEN 1 END)`;
-  const items = [sql`count(*)`, countOf(present), ...(stale ? [countOf(stale)] : [])];
-  const [rows = 0, embedded = 0, outdated] = (await unseen(target, 1)(target.request({ items }))).rows[0]!.map(Number);
+  const items = [sql`count(*)`, countOf(present), ...(stale ? [stale, sql`${present} AND ${differs} IS NULL`].map(countOf) : [])];
+  const [rows = 0, embedded = 0, outdated, unjudged] = (await unseen(target, 1)(target.request({ items }))).rows[0]!.map(Number);
   const limit = limitFor(target, undefined);
   const read = async (select: Select) => (await shown(target, limit)(target.request({ ...select, limit }))).rows;
   const grouped = (by: Sql) => read({ items: [by, sql`count(*)`], where: [present], groupBy: by, order: [sql`2 DESC`, sql`1`] });
@@ -39,8 +39,8 @@ export async function check(args: HealthArguments, context: Context) {
     count && key.length > 0 ? (await read({ items: key, where, order: key })).map((cells) => cells.join(', ')) : undefined;
 
   const [object, missing] = [`${table.sqlName}.${column.name}`, rows - embedded];
-  const unchecked = [!stale && 'staleness (pass text_column and hash_column)', !model && 'model versions (pass model_column)'];
-  const refresh = `Embed these rows again.${outdated === embedded ? ' As all differ, first check that the hash is the MD5 or SHA-256 of this text.' : ''}`;
+  const unchecked = [!stale && 'staleness (pass text_column and hash_column)', !model && 'model versions (pass model_column)', unjudged && `staleness of ${unjudged} row(s) with no MD5 or SHA-256`];
+  const refresh = outdated === embedded ? 'All differ, so first check that the hash is of this text.' : 'Embed these rows again.';
   return {
     findings: [
       ...MISSING(missing, object, { rows: missing }, 'Embed these rows.'),
@@ -60,7 +60,7 @@ export async function check(args: HealthArguments, context: Context) {
     dimensions,
     models,
     missing_keys: await examples(missing, [sql`NOT (${present})`]),
-    stale_keys: stale && (await examples(outdated, [stale, ...hasVector(column)])),
+    stale_keys: stale && (await examples(outdated, [stale])),
     not_checked: unchecked.flatMap((what) => what || []),
   };
 }
@@ -83,10 +83,11 @@ function companionsOf(target: Target, args: HealthArguments) {
   return { text, hash, model };
 }
 
-/** A hash's length tells its algorithm. A row without one cannot be judged. */
-function differs({ vectors, server }: Target, text: TableColumn, hash: TableColumn): Sql {
+/** A hash's length tells its algorithm. With any other length, or no hash, this is NULL. */
+function hashDiffers({ vectors, server }: Target, text: TableColumn, hash: TableColumn): Sql {
   const [source, column] = [sql`coalesce(${identifier(text.name)}, '')`, identifier(hash.name)];
   const asText = server.engine === 'doris' ? column : sql`${column}::text`;
   const stored = hash.type === 'bytea' ? sql`encode(${column}, 'hex')` : sql`lower(replace(${asText}, '-', ''))`;
-  return sql`${stored} != CASE WHEN length(${stored}) = 32 THEN ${vectors.digest('md5', source)} ELSE ${vectors.digest('sha256', source)} END`;
+  const [md5, sha256] = [vectors.digest('md5', source), vectors.digest('sha256', source)];
+  return sql`(${stored} != CASE length(${stored}) WHEN 32 THEN ${md5} WHEN 64 THEN ${sha256} END)`;
 }

@@ -1,5 +1,5 @@
 import type { TableColumn } from '../../engines/catalog';
-import { identifier, joined, sql, type Sql } from '../../sql/template';
+import { identifier, joined, sql, Sql } from '../../sql/template';
 import type { Filters } from './arguments';
 import { badArgument, type Target } from './target';
 
@@ -23,9 +23,10 @@ export function conditionsOf(target: Target, filters: Filters = {}): Sql[] {
 }
 
 /** The MySQL family compares text with a number as numbers, so that 'abc' equals 0. A value therefore takes its column's kind. */
-export function valueFor({ name, type }: TableColumn, value: Value): Value {
+export function valueFor({ name, type }: TableColumn, value: Value): Value | Sql {
   if (/^bool/i.test(type) && typeof value === 'boolean') return value;
   if (!NUMERIC.test(type)) return String(value);
   if (typeof value === 'string' && !NUMBER.test(value)) throw badArgument(`${name} is ${type}, so it needs a number.`);
-  return value;
+  // Digits that came as text may be too many for a double, which is what a quoted number would be compared as.
+  return typeof value === 'string' && !/^bit/i.test(type) ? new Sql([{ text: value.trim() }]) : value;
 }

@@ -3,7 +3,7 @@ import { bound } from '../../runtime/limits';
 import { identifier, sql } from '../../sql/template';
 import type { Context } from '../child';
 import { warn } from '../evidence/sources';
-import { rankByText } from './by-text';
+import { rankByText, textColumnsOf } from './by-text';
 import { rankByVector } from './by-vector';
 import type { HybridArguments } from './hybrid-search';
 import { unseen } from './ranking';
@@ -26,8 +26,10 @@ export async function searchBoth(args: HybridArguments, context: Context) {
   // A key may be masked, so both rankings are read as they are, and masked once they are fused.
   const keyed = key.map((part, place) => sql`${part} AS ${identifier(target.alias(`key_${place}`))}`);
   const selection = { items: [...items, ...keyed], where, limit: candidates, run: unseen(target, candidates) };
-  const byText = await rankByText(target, args, selection);
+  // A wrong name should fail before an embedding is paid for.
+  textColumnsOf(target, args.text_column);
   const byVector = await rankByVector(target, args, selection);
+  const byText = await rankByText(target, args, { ...selection, where: [...where, ...byVector.others] });
   if (!byText.scored) warn(context, UNSCORED);
 
   const fused = fuse([byVector.result.rows, byText.result.rows], items.length, key.length, rrf_k).slice(0, limit);

@@ -84,7 +84,7 @@ export async function measure(args: RecallArguments, context: Context) {
     enough ?? settings.reduce((best, each) => (each.recall > best.recall ? each : best));
   const name = Object.entries(recommended)[0]!.join(' = ');
   const recommendation = enough
-    ? `Use ${name}: the lowest setting that reaches a recall of ${target_recall}. It took ${mean_ms} ms against ${exact_ms} ms exact.`
+    ? `Use ${name}, the lowest that reaches a recall of ${target_recall}: ${mean_ms} ms, against ${exact_ms} ms exact.`
     : `No setting reaches a recall of ${target_recall}; ${name} gives ${recall}. Try higher ones, or rebuild the index.`;
   return { index: index?.name, metric, k, samples: exactTimes.length, exact_ms, settings, recommended, recommendation };
 }

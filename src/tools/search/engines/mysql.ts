@@ -9,7 +9,8 @@ import { alternativesOf, wordsOf } from '../websearch';
 
 /** InnoDB's own list, which only an account with PROCESS may read. */
 const STOPWORDS = words(`
-  a about an are as at be by com de en for from how i in is it la of on or that the this to und was what when where who will with www
+  a about an are as at be by com de en for from how i in is it la of on or that the this to und was what when where who will
+  with www
 `);
 
 export const mysqlSearch: SearchEngine = {

@@ -126,8 +126,10 @@ function tuningFor({ context, server, table }: Target, settings: Nearness['setti
   if (server.engine !== 'cloudberry') return { before: assignments.map((each) => sql`SET LOCAL ${each}`), after: [] };
   if (assignments.length === 0) return undefined;
   // SET LOCAL stays on the coordinator, and SET reaches only the executors that a distributed statement has already started.
+  // A view can do any amount of work for its first row.
+  const distributed = table.type === 'view' ? sql`gp_dist_random('gp_id')` : fullName(context, table);
   return {
-    before: [sql`SELECT 1 FROM ${fullName(context, table)} LIMIT 1`, ...assignments.map((each) => sql`SET ${each}`)],
+    before: [sql`SELECT 1 FROM ${distributed} LIMIT 1`, ...assignments.map((each) => sql`SET ${each}`)],
     after: Object.keys(settings).map((name) => sql`RESET ${asSpelled(name)}`),
   };
 }

@@ -6,10 +6,13 @@ import { warn } from '../../evidence/sources';
 import { indexesOn, sameColumns } from '../columns';
 import type { TextMatch, TextQuery } from '../engine';
 import type { Target } from '../target';
+import { alternativesOf, mayWiden } from '../websearch';
 
 interface Document {
   readonly vector: Sql;
   readonly language: string;
+  /** The function by which the index strips accents. The query has to pass through it too. */
+  readonly folding?: string;
 }
 
 const PARSERS = {
@@ -52,8 +55,8 @@ export async function matchText(target: Target, query: TextQuery): Promise<TextM
   for (const column of together ? [] : query.columns) {
     documents.push(indexedDocument(target, [column], asked) ?? (await ownDocument(target, reader, column, asked)));
   }
-  const conditions = documents.map(({ vector, language }) => sql`${vector} @@ ${tsquery(query, language)}`);
-  const scores = documents.map(({ vector, language }) => sql`ts_rank(${vector}, ${tsquery(query, language)})`);
+  const conditions = documents.map((document) => sql`${document.vector} @@ ${tsquery(target, query, document)}`);
+  const scores = documents.map((document) => sql`ts_rank(${document.vector}, ${tsquery(target, query, document)})`);
   const language = [...new Set(documents.map((document) => document.language))].join(', ');
   if (documents.length === 1) return { condition: conditions[0]!, score: scores[0]!, language };
   const score = joined(
@@ -67,10 +70,11 @@ export async function matchText(target: Target, query: TextQuery): Promise<TextM
 function indexedDocument({ indexes, table }: Target, columns: readonly TableColumn[], asked?: string): Document | undefined {
   for (const { kind, expression, language, columns: own } of indexes) {
     if (kind !== 'text' || !language || (asked ?? language) !== language) continue;
-    if (sameColumns(own, columns)) return { vector: expression ? asSpelled(`(${expression})`) : identifier(own[0]), language };
     const stored = expression ? undefined : table.columns.find(({ name }) => name === own[0]);
+    const folding = /[\w.]*unaccent\w*(?=\()/.exec(expression ?? stored?.default ?? '')?.[0];
+    if (sameColumns(own, columns)) return { vector: expression ? asSpelled(`(${expression})`) : identifier(own[0]), language, folding };
     if (stored?.extra === 'generated' && sameColumns(columnsIn(stored.default ?? '', table), columns)) {
-      return { vector: identifier(stored.name), language };
+      return { vector: identifier(stored.name), language, folding };
     }
   }
   return undefined;
@@ -82,8 +86,8 @@ async function ownDocument(target: Target, reader: Reader, column: TableColumn, 
     const known = asked ?? configurationIn(column.default ?? '');
     return { vector: name, language: known ?? (await configurationNamed(reader, await triggerLanguage(target, reader, column))) };
   }
-  const language = asked ?? (await configurationNamed(reader, undefined));
   const [index] = indexesOn(column.name, target.indexes, 'text');
+  const language = asked ?? index?.language ?? (await configurationNamed(reader, undefined));
   if (index) {
     const holds = `${index.columns.join(', ')} as ${index.language ?? 'another expression'}`;
     warn(target.context, `The index ${index.name} holds ${holds}, so ${column.name} was read as ${language} without it.`);
@@ -99,8 +103,12 @@ async function triggerLanguage({ table }: Target, reader: Reader, column: TableC
   return triggers.map(({ list }) => Buffer.from(list, 'hex').toString().split('\0')).find(([name]) => name === column.name)?.[1];
 }
 
-function tsquery({ text, syntax, any }: TextQuery, language: string): Sql {
-  const parsed = sql`${PARSERS[syntax]}(${language}::regconfig, ${text})`;
+function tsquery({ server }: Target, query: TextQuery, { language, folding }: Document): Sql {
+  const { text, syntax, any } = query;
+  // Web search came with PostgreSQL 11. Before that, a query that uses none of its syntax means the same as a plain one.
+  const old = parseInt(server.baseVersion ?? server.version ?? '') < 11;
+  const parser = PARSERS[old && syntax === 'websearch' && mayWiden(query) && alternativesOf(query).length < 2 ? 'plain' : syntax];
+  const parsed = sql`${parser}(${language}::regconfig, ${folding ? sql`${asSpelled(folding)}(${text})` : text})`;
   if (syntax === 'phrase_prefix') return sql`regexp_replace(${parsed}::text, '''$', ''':*')::tsquery`;
   return any ? sql`replace(${parsed}::text, ' & ', ' | ')::tsquery` : parsed;
 }

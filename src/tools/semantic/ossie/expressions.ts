@@ -4,8 +4,11 @@ const NAME = '"[^"]+"|`[^`]+`|[\\p{L}_][\\p{L}\\p{N}_$]*';
 const STRING = "'(?:[^']|'')*'";
 const NAMES = new RegExp(`${STRING}|(${NAME})(?:\\s*\\.\\s*(${NAME}))?(\\s*\\()?`, 'gu');
 const BARE = new RegExp(`^(?:(?:${NAME})\\.)?(${NAME})$`, 'u');
-const STATEMENT_WORDS =
-  /(?<![.\w])(select|from|join|union|with|insert|update|delete|merge|create|alter|drop|truncate(?!\s*\()|grant|revoke|call|load|outfile)\b(?!\.)/i;
+const STATEMENT_WORDS = new RegExp(
+  '(?<![.\\w])(select|from|join|union|with(?!\\s+time\\s+zone)|insert|update|delete|merge|create|alter|drop' +
+    '|truncate(?!\\s*\\()|grant|revoke|call|load|outfile)\\b(?!\\.)',
+  'i',
+);
 
 const unquoted = (name: string) => name.replace(/^["`]|["`]$/g, '');
 
