@@ -247,7 +247,10 @@ describe('search on PostgreSQL with pgvector', needs('postgres'), () => {
   test('like_row searches near a row, and leaves that row out', async () => {
     assert.deepEqual(ids(await call('vector_search', { table: 'notes', like_row: 1 })), [2, 4]);
     assert.deepEqual(ids(await call('vector_search', { table: 'parts', like_row: { part: 1 } })), [2]);
-    assert.deepEqual(ids(await call('hybrid_search', { table: 'notes', like_row: 1, text_column: 'body', query: 'fox' })), [2, 4]);
+    assert.deepEqual(
+      ids(await call('hybrid_search', { table: 'notes', like_row: 1, text_column: 'body', query: 'fox' })),
+      [2, 4],
+    );
     assert.match((await fails('vector_search', { table: 'notes', like_row: 3 })).message, /is NULL/);
     assert.equal((await fails('vector_search', { table: 'notes', like_row: -1 })).reason_code, 'SEARCH_ROW_NOT_FOUND');
   });

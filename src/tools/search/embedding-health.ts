@@ -39,7 +39,11 @@ export async function check(args: HealthArguments, context: Context) {
     count && key.length > 0 ? (await read({ items: key, where, order: key })).map((cells) => cells.join(', ')) : undefined;
 
   const [object, missing] = [`${table.sqlName}.${column.name}`, rows - embedded];
-  const unchecked = [!stale && 'staleness (pass text_column and hash_column)', !model && 'model versions (pass model_column)', unjudged && `staleness of ${unjudged} row(s) with no MD5 or SHA-256`];
+  const unchecked = [
+    !stale && 'staleness (pass text_column and hash_column)',
+    !model && 'model versions (pass model_column)',
+    unjudged && `staleness of ${unjudged} row(s) with no MD5 or SHA-256`,
+  ];
   const refresh = outdated === embedded ? 'All differ, so first check that the hash is of this text.' : 'Embed these rows again.';
   return {
     findings: [

@@ -72,7 +72,8 @@ function indexedDocument({ indexes, table }: Target, columns: readonly TableColu
     if (kind !== 'text' || !language || (asked ?? language) !== language) continue;
     const stored = expression ? undefined : table.columns.find(({ name }) => name === own[0]);
     const folding = /[\w.]*unaccent\w*(?=\()/.exec(expression ?? stored?.default ?? '')?.[0];
-    if (sameColumns(own, columns)) return { vector: expression ? asSpelled(`(${expression})`) : identifier(own[0]), language, folding };
+    if (sameColumns(own, columns))
+      return { vector: expression ? asSpelled(`(${expression})`) : identifier(own[0]), language, folding };
     if (stored?.extra === 'generated' && sameColumns(columnsIn(stored.default ?? '', table), columns)) {
       return { vector: identifier(stored.name), language, folding };
     }
