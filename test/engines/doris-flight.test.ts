@@ -5,12 +5,13 @@ import { join } from 'node:path';
 import { before, describe, test } from 'node:test';
 import { serve } from '../clients/mcp';
 import { DORIS_PASSWORDS, startDoris } from '../servers/doris';
+import { startTlsFront } from '../servers/doris/tls-front';
 import { eventually, freePort, startProcess } from '../servers/process';
 import { findProgram, needs } from '../servers/programs';
 
 const [QUERY, INFO] = ['db_query.execute_adbc_query', 'db_query.get_adbc_connection_info'];
 
-describe('Flight SQL', needs('arrow'), () => {
+describe('Flight SQL', needs('arrow', 'openssl'), () => {
   let doris, flight, sluice, bePort;
   before(async () => {
     const fePort = await freePort();
@@ -27,7 +28,11 @@ describe('Flight SQL', needs('arrow'), () => {
       rows: [],
     });
     const on = (server, user = 'reader', port = fePort) => `${server.urlFor(user)}&flight_port=${port}`;
+    const front = await startTlsFront(fePort);
+    const secure = `${on(doris, 'reader', front.port)}&flight_tls=true&sslmode=disable`;
     const urls = {
+      trusted: `${secure}&sslrootcert=${front.cert}`,
+      untrusted: secure,
       ready: on(doris),
       root: on(doris, 'root'),
       off: doris.url,
@@ -112,6 +117,11 @@ describe('Flight SQL', needs('arrow'), () => {
     assert.equal((await failure('SELECT id FROM slow', { timeout_ms: 200 })).reason_code, 'QUERY_TIMEOUT');
     const traceId = /trace_id:([\w-]+)/.exec(flight.log())[1];
     await eventually(() => doris.statements.includes(`KILL QUERY "${traceId}"`));
+  });
+
+  test('with TLS, checks the certificate and takes no rows in the clear', async () => {
+    assert.match((await failure('SELECT * FROM customers', {}, 'trusted')).message, /would come without TLS/);
+    assert.match((await failure('SELECT * FROM customers', {}, 'untrusted')).message, /self.signed/);
   });
 
   test('classifies failures, and fetches only from named hosts', async () => {

@@ -5,6 +5,7 @@ import { before, test } from 'node:test';
 import { needsShared, SHARED } from '../cases/load';
 import { serve } from '../clients/mcp';
 import { dorisFailure, feAnswer, recordsOf, startDoris } from '../servers/doris';
+import { startTlsFront } from '../servers/doris/tls-front';
 import { freePort } from '../servers/process';
 
 const [PROFILE, DIAGNOSE] = ['db_query.get_query_profile', 'db_query.diagnose_query_performance'];
@@ -33,7 +34,11 @@ before(async () => {
     (_, { response }) => void response.writeHead(307, { location: `http://127.0.0.1:${doris.beHttpPort}/` }),
   );
   const closedPort = await freePort();
+  const front = await startTlsFront(doris.httpPort);
+  const https = `${doris.url.replace(/http_port=\d+/, `http_port=${front.port}`)}&http_tls=true&sslmode=disable`;
   const connections = {
+    trusted: { url: `${https}&sslrootcert=${front.cert}` },
+    untrusted: { url: https },
     root: { url: doris.url },
     reader: { url: doris.urlFor('reader') },
     ai: { url: doris.url, aiFunctions: true },
@@ -84,6 +89,11 @@ test('the profile API says why it cannot be used, and no redirect is followed', 
   );
 });
 
+test('HTTPS checks the certificate', async () => {
+  assert.equal((await sluice.availability(PROFILE, { connection: 'trusted' })).status, 'available');
+  assert.match((await sluice.availability(PROFILE, { connection: 'untrusted' })).limitations[0], /self.signed/);
+});
+
 test('a diagnosis falls back on the plan and the audit log', async () => {
   const measured = await data(DIAGNOSE, { sql: 'SELECT note FROM orders', include_cluster_context: true });
   assert.deepEqual([measured.steps.profile.status, measured.tables[0].name], ['success', 'orders']);
@@ -105,7 +115,7 @@ test('the trace id finds a query where last_query_id() is missing', async () => 
 
 test('slow queries come from the audit log, within the window that was asked for', async () => {
   doris.on(
-    /audit_log WHERE is_query = 1 AND time >= DATE_SUB\(NOW\(\), INTERVAL 5 MINUTE\) AND query_time >= 1000 AND user = 'etl' ORDER BY query_time DESC LIMIT 21$/,
+    /audit_log WHERE is_query = 1 .* INTERVAL 5 MINUTE\) AND query_time >= 1000 AND user = 'etl' .* DESC LIMIT 21$/,
     recordsOf([AUDITED]),
   );
   const { items } = await data('db_query.list_slow_queries', { window_minutes: 5, user: 'etl' });

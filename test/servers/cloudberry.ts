@@ -8,11 +8,13 @@ export const BANNERS = {
 };
 
 const TABLES = `
-  CREATE TABLE sales (id int, region text, sold date) /*WITH (appendonly = true, orientation = column) DISTRIBUTED BY (region, id)*/;
+  CREATE TABLE sales (id int, region text, sold date)
+    /*WITH (appendonly = true, orientation = column) DISTRIBUTED BY (region, id)*/;
   CREATE TABLE regions (name text) /*DISTRIBUTED REPLICATED*/;
   CREATE TABLE notes (body text) /*DISTRIBUTED RANDOMLY*/;
   INSERT INTO sales VALUES (1, 'north', '2025-01-02');`;
-const REAL_VISITS = `CREATE TABLE visits (id int, day int) DISTRIBUTED BY (id) PARTITION BY RANGE (day) (START (0) END (20) EVERY (10))`;
+const REAL_VISITS = `CREATE TABLE visits (id int, day int) DISTRIBUTED BY (id)
+  PARTITION BY RANGE (day) (START (0) END (20) EVERY (10))`;
 
 const POLICIES = `
   CREATE TABLE pg_catalog.gp_distribution_policy (localoid oid, policytype "char", numsegments int, distkey int2vector);
@@ -28,10 +30,14 @@ const CATALOGS = {
     CREATE TABLE visits_1_prt_2 PARTITION OF visits FOR VALUES FROM (10) TO (20);`,
   // A function of a row reads as a column of it, which pg_class cannot be given.
   greenplum6: `
-    CREATE FUNCTION relstorage(pg_class) RETURNS "char" LANGUAGE sql AS $$SELECT CASE $1.relname WHEN 'sales' THEN 'c' ELSE 'h' END::"char"$$;
-    CREATE TABLE visits (id int, day int); CREATE TABLE visits_1_prt_1 () INHERITS (visits); CREATE TABLE visits_1_prt_2 () INHERITS (visits);
+    CREATE FUNCTION relstorage(pg_class) RETURNS "char" LANGUAGE sql
+      AS $$SELECT CASE $1.relname WHEN 'sales' THEN 'c' ELSE 'h' END::"char"$$;
+    CREATE TABLE visits (id int, day int);
+    CREATE TABLE visits_1_prt_1 () INHERITS (visits);
+    CREATE TABLE visits_1_prt_2 () INHERITS (visits);
     CREATE TABLE pg_catalog.pg_partition AS
-      SELECT 'visits'::regclass::oid AS parrelid, 'r'::"char" AS parkind, 0 AS parlevel, false AS paristemplate, '2'::int2vector AS paratts;
+      SELECT 'visits'::regclass::oid AS parrelid, 'r'::"char" AS parkind, 0 AS parlevel,
+        false AS paristemplate, '2'::int2vector AS paratts;
     CREATE TABLE pg_catalog.pg_partition_rule AS SELECT inhrelid AS parchildrelid FROM pg_inherits;`,
 };
 

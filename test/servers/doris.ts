@@ -35,7 +35,8 @@ async function listen(server) {
  * - `table('catalog.db.name' or 'function()', result)`: serves simple SELECTs, and DESC.
  * - `route(pattern, answer, 'fe' or 'be')`: a string, an object sent as JSON, or a function of (match, {user, response}).
  *
- * A result is `{columns: ['name' or ['name', 'BIGINT']], rows}`. `statements`, `requests`, `writes` and `unknown` record what came.
+ * A result is `{columns: ['name' or ['name', 'BIGINT']], rows}`.
+ * `statements`, `requests`, `writes` and `unknown` record what came.
  */
 export async function startDoris({ version = '3.0.8', cloud = false, comment, frontends, backends, variables = {} } = {}) {
   const build = `doris-${version}-rc01-43f06a5e26`;

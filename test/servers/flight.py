@@ -54,7 +54,8 @@ class Token(flight.ServerMiddleware):
 class Tokens(flight.ServerMiddlewareFactory):
     def start_call(self, info, headers):
         given = headers.get("authorization", [""])[0]
-        if info.method == flight.FlightMethod.HANDSHAKE and given == "Basic " + base64.b64encode(f"reader:{password}".encode()).decode():
+        account = base64.b64encode(f"reader:{password}".encode()).decode()
+        if info.method == flight.FlightMethod.HANDSHAKE and given == f"Basic {account}":
             log(signed_in=True)
             return Token()
         if given != "Bearer token-1":
@@ -85,7 +86,8 @@ class Node(flight.FlightServerBase):
         log(statement=text)
         table = text.split(" FROM ")[1].split()[0] if " FROM " in text else ""
         if table not in ("", "orders", "slow", "elsewhere", *TABLES):
-            raise flight.FlightInternalError(f"failed, error msg: errCode = 2, detailMessage = Table [{table}] does not exist in database [shop].")
+            why = f"errCode = 2, detailMessage = Table [{table}] does not exist in database [shop]."
+            raise flight.FlightInternalError(f"failed, error msg: {why}")
         # Rows are on the BE, and the answer to any other statement on the FE.
         host = "localhost" if table == "elsewhere" else "127.0.0.1"
         places = [flight.FlightEndpoint(table.encode() or b"ok", [f"grpc://{host}:{be_port}"] if table else [])]

@@ -4,7 +4,7 @@ import { eventually, freePort, restartable, scratchFolder } from './process';
 import { findProgram, onPath } from './programs';
 
 /** A certificate for 127.0.0.1 that is its own authority. */
-function makeCertificate() {
+export function makeCertificate() {
   const folder = scratchFolder();
   const [cert, key] = ['cert.pem', 'key.pem'].map((name) => join(folder, name));
   const request = ['req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:prime256v1', '-nodes', '-subj', '/CN=test'];

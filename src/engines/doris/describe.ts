@@ -6,8 +6,11 @@ import { fieldsOf, isYes, optional, type Fields } from './records';
 import { commentOf, nameOf, schemaRows, sizeOf, tableFacts, tablesIn, type Place } from './tables';
 
 /** The properties that bear on how a table is queried. The others can name locations and accounts. */
-const TELLING_PROPERTIES =
-  /"(enable_unique_key_merge_on_write|function_column\.sequence_\w+|colocate_with|bloom_filter_columns|replication_allocation|storage_format|dynamic_partition\.(?:enable|time_unit|start|end))"\s*=\s*"([^"]*)"/g;
+const TELLING_PROPERTIES = new RegExp(
+  String.raw`"(enable_unique_key_merge_on_write|function_column\.sequence_\w+|colocate_with|bloom_filter_columns|` +
+    String.raw`replication_allocation|storage_format|dynamic_partition\.(?:enable|time_unit|start|end))"\s*=\s*"([^"]*)"`,
+  'g',
+);
 
 export async function describeOne(reader: Reader, table: Table): Promise<TableDetail> {
   const name = nameOf(reader, table);

@@ -23,8 +23,10 @@ const BY_TEXT: readonly [Reason, RegExp][] = [
   ],
   [
     OBJECT_NOT_FOUND,
-    /(?:does not|doesn't|not) exist|unknown (?:table|column|database|catalog|system variable)|no (?:database|catalog) (?:selected|found)|current database is not set|(?:can ?not|could not) f(?:i|ou)nd (?:table )?function|no matching function/i,
+    /(?:does not|doesn't|not) exist|unknown (?:table|column|database|catalog|system variable)|no catalog found/i,
   ],
+  [OBJECT_NOT_FOUND, /no database selected|current database is not set/i],
+  [OBJECT_NOT_FOUND, /(?:can ?not|could not) f(?:i|ou)nd (?:table )?function|no matching function/i],
 ];
 
 /** Nearly every failure is error 1105, so its text decides. */

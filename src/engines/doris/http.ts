@@ -5,10 +5,11 @@ import { HTTP_INVALID_RESPONSE } from '../../errors/reasons/doris';
 import { hasReason, messageOf, SluiceError } from '../../errors/sluice-error';
 import { addressOf, type Endpoint } from '../endpoint';
 import { placeOf } from '../place';
-import { tlsOptions } from '../tls';
+import { tlsOptions, type TlsOptions } from '../tls';
 import { addressesIn, hostsOf, portOf, type Address } from '../hosts';
 
 const MAX_BYTES = 16 * 1024 * 1024;
+const MAY_BE_PLAIN = ['disable', 'allow', 'prefer'];
 const DEFAULT_TIMEOUT_MS = 15_000;
 
 export interface HttpOptions {
@@ -18,9 +19,13 @@ export interface HttpOptions {
 
 /** A password that may not cross the network in the clear on one port may not on another, unless the URL says so. */
 export function encrypts({ options, tls }: Endpoint, parameter: 'httptls' | 'flighttls'): boolean {
-  return options[parameter]
-    ? !/^(false|0|no|off)$/i.test(options[parameter])
-    : !['disable', 'allow', 'prefer'].includes(tls.mode);
+  return options[parameter] ? !/^(false|0|no|off)$/i.test(options[parameter]) : !MAY_BE_PLAIN.includes(tls.mode);
+}
+
+/** Where only that port has TLS, the URL's TLS mode says nothing about it, so it is verified in full. */
+export function tlsOfOtherPort(endpoint: Endpoint): Promise<TlsOptions> {
+  const { tls } = endpoint;
+  return tlsOptions(MAY_BE_PLAIN.includes(tls.mode) ? { ...endpoint, tls: { ...tls, mode: 'verify-full' } } : endpoint);
 }
 
 /**
@@ -87,7 +92,7 @@ export class DorisHttp {
   private async request({ host, port }: Address, path: string, signal: AbortSignal): Promise<IncomingMessage> {
     const { user, password = '' } = this.#endpoint;
     const { get } = this.#secure ? await import('node:https') : await import('node:http');
-    const tls = this.#secure ? await tlsOptions(this.#endpoint) : undefined;
+    const tls = this.#secure ? await tlsOfOtherPort(this.#endpoint) : undefined;
     const { checkServerIdentity } = await import('node:tls');
     const name = tls && {
       checkServerIdentity: (_: string, peer: PeerCertificate) =>

@@ -9,8 +9,13 @@ const LISTS_PROPERTIES = /^(?:admin\s+)?show\s(?!\s*(?:full\s+)?(?:columns|table
 const HOLDS_SECRETS = /\b(?:catalogs|jobs|tasks)`?\s*\(|\b(?:audit_log|processlist|active_queries|routine_load_jobs?)\b/i;
 
 const NAME_COLUMN = /^(?:key|item|property|variable_name)$/i;
-const SECRET_NAME =
-  /(?:password|passwd|pwd)(?!_(?:policy|history))|secret|(?<!max_)token(?!s|iz|_filter)|credential|keytab|jaas|[._-]key(?:$|[._-](?:id|content))|(?:access|api|private|account)[._-]?key|authorization/i;
+const SECRET_NAME = new RegExp(
+  [
+    String.raw`(?:password|passwd|pwd)(?!_(?:policy|history))|secret|(?<!max_)token(?!s|iz|_filter)|credential`,
+    String.raw`keytab|jaas|authorization|[._-]key(?:$|[._-](?:id|content))|(?:access|api|private|account)[._-]?key`,
+  ].join('|'),
+  'i',
+);
 const PROPERTY = /("([^"\\]{1,200})"\s*[=:]\s*")(?:[^"\\]|\\.)*/g;
 /** Oracle's `user/password@host`, and SQL Server's `password={…}`. */
 const IN_JDBC_URL = /(jdbc:oracle:\w+:[^/@\s"]{1,128}\/)[^\s]{1,256}(?=@)|(password=)\{[^}]*\}?/gi;

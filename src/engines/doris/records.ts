@@ -16,7 +16,7 @@ export async function fieldsOf(reader: Reader, template: Sql): Promise<Fields[]>
   return (await reader.select<Record<string, Cell>>(template)).map(toFields);
 }
 
-/** For a step that the answer can do without: nothing if the server refuses it. A lost session or a cancel still ends the call. */
+/** For a step that the answer can do without: nothing if the server refuses it. A lost session or a cancel still fails. */
 export async function optional<T>(work: Promise<T>): Promise<T | undefined> {
   try {
     return await work;

@@ -67,7 +67,8 @@ async function ifReadable<Row>(reader: Reader, statement: Sql): Promise<Row[]> {
 
 function layoutOf(table: Table, major: number): Sql {
   const names = (numbers: Sql) => sql`
-    (SELECT string_agg(quote_ident(a.attname), ', ' ORDER BY u.place) FROM unnest(${numbers}::int2[]) WITH ORDINALITY u(number, place)
+    (SELECT string_agg(quote_ident(a.attname), ', ' ORDER BY u.place)
+     FROM unnest(${numbers}::int2[]) WITH ORDINALITY u(number, place)
      JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum = u.number)`;
   const older = sql`c.relstorage::text AS storage,
     (SELECT CASE k.parkind WHEN 'r' THEN 'RANGE' WHEN 'l' THEN 'LIST' ELSE 'HASH' END || ' (' || ${names(sql`k.paratts`)} || ')'

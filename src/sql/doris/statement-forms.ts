@@ -5,7 +5,7 @@ import { refusal, syntaxError } from '../refusal';
 const PLAN_OPTIONS =
   'parsed analyzed rewritten logical optimized physical shape memo distributed all verbose tree graph plan process'.split(' ');
 
-/** Not here, because they exist to show one or reach out: CONFIG, ENCRYPTKEYS, CREATE LOAD, CREATE REPOSITORY, LOAD WARNINGS ON. */
+/** Left out, because they show a secret or reach out: CONFIG, ENCRYPTKEYS, CREATE LOAD or REPOSITORY, LOAD WARNINGS ON. */
 const HARMLESS_LISTINGS = new RegExp(
   '^(?:(?:full|global|session|local|all|temporary|builtin|brief|auto|storage(?= engines)) )*(?:' +
     [

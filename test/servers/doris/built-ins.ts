@@ -41,7 +41,8 @@ function addSessions(doris) {
     '@@version': () => '5.7.99',
     '@@sql_mode': ({ variables }) => variables.sql_mode ?? '',
   };
-  const item = `(${STRING}|-?[\\d.]+|NULL|TRUE|FALSE|${Object.keys(functions).join('|').replaceAll('()', '\\(\\)')})(?: AS (\\w+))?`;
+  const known = Object.keys(functions).join('|').replaceAll('()', '\\(\\)');
+  const item = `(${STRING}|-?[\\d.]+|NULL|TRUE|FALSE|${known})(?: AS (\\w+))?`;
   doris.on(new RegExp(`^SELECT ${item}(?:, ?${item})*$`, 'i'), ([statement], session) => {
     const items = [...statement.slice(7).matchAll(new RegExp(`${item}(?:, ?|$)`, 'giy'))];
     const constants = { null: null, true: 1, false: 0 };

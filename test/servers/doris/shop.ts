@@ -12,7 +12,8 @@ export const SHOP = {
       [2, 'Bo', null],
     ],
     clauses:
-      'UNIQUE KEY(`id`)\nDISTRIBUTED BY HASH(`id`) BUCKETS AUTO\nPROPERTIES (\n"enable_unique_key_merge_on_write" = "true",\n"replication_num" = "1"\n)',
+      'UNIQUE KEY(`id`)\nDISTRIBUTED BY HASH(`id`) BUCKETS AUTO\n' +
+      'PROPERTIES (\n"enable_unique_key_merge_on_write" = "true",\n"replication_num" = "1"\n)',
   },
   'internal.shop.orders': {
     columns: [
@@ -31,7 +32,8 @@ export const SHOP = {
     ]),
     clauses:
       "DUPLICATE KEY(`id`, `placed`)\nCOMMENT 'OLAP'\nPARTITION BY RANGE(`placed`)\n" +
-      "(PARTITION p202501 VALUES [('2025-01-01'), ('2025-02-01')),\nPARTITION p202502 VALUES [('2025-02-01'), ('2025-03-01')))\n" +
+      "(PARTITION p202501 VALUES [('2025-01-01'), ('2025-02-01')),\n" +
+      "PARTITION p202502 VALUES [('2025-02-01'), ('2025-03-01')))\n" +
       'DISTRIBUTED BY HASH(`customer_id`) BUCKETS 8\nPROPERTIES (\n"replication_allocation" = "tag.location.default: 1"\n)',
     partitions: ['p202501', 'p202502'],
     indexes: [['idx_note', 'note', 'INVERTED', '("parser" = "english")']],

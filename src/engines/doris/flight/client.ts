@@ -7,10 +7,9 @@ import { SluiceError } from '../../../errors/sluice-error';
 import { addressOf, type Endpoint } from '../../endpoint';
 import { addressesIn, hostsOf, type Address } from '../../hosts';
 import { placeOf } from '../../place';
-import { tlsOptions } from '../../tls';
 import { connectionLost } from '../../wire/channel';
 import { dorisError } from '../errors';
-import { encrypts } from '../http';
+import { encrypts, tlsOfOtherPort } from '../http';
 
 /** The fields of Flight and Flight SQL that a query needs, by their numbers in Arrow's definitions. */
 const MESSAGES = `
@@ -64,7 +63,7 @@ export class FlightClient {
     const [grpc, { default: protobuf }] = await Promise.all([import('@grpc/grpc-js'), import('protobufjs')]);
     let secure;
     if (encrypts(endpoint, 'flighttls')) {
-      const { verifyIdentity, rejectUnauthorized, ...files } = await tlsOptions(endpoint);
+      const { verifyIdentity, rejectUnauthorized, ...files } = await tlsOfOtherPort(endpoint);
       const checks = { rejectUnauthorized, ...(!verifyIdentity && { checkServerIdentity: () => undefined }) };
       secure = grpc.credentials.createFromSecureContext((await import('node:tls')).createSecureContext(files), checks);
     }

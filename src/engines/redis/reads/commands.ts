@@ -9,7 +9,7 @@ import { integerOf, optionAt, tabled, withoutOption, type Part, type Read, type 
 import { oneStep, scanInstead } from './scans';
 import { get, getMany, getRange } from './strings';
 
-/** Redis does nothing else while it sorts or combines, and cannot be stopped. This many members take some tens of milliseconds. */
+/** Redis does nothing else while it sorts or combines, and cannot be stopped. */
 const MOST_MEMBERS_COMBINED = 100_000;
 const SIZE_COMMANDS: Readonly<Record<string, string>> = { list: 'LLEN', set: 'SCARD', zset: 'ZCARD' };
 

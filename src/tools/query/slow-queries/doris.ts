@@ -32,7 +32,8 @@ export const dorisSlowQueries: SlowQueryVariant = {
     const statement =
       args.order_by === 'total'
         ? sql`SELECT sql_hash, db, MAX(query_time) AS query_time, SUM(query_time) AS total_ms, COUNT(*) AS calls,
-            MAX_BY(query_id, query_time) AS query_id, MAX(stmt) AS stmt FROM ${AUDIT_LOG} WHERE ${where} GROUP BY sql_hash, db ORDER BY total_ms`
+            MAX_BY(query_id, query_time) AS query_id, MAX(stmt) AS stmt
+          FROM ${AUDIT_LOG} WHERE ${where} GROUP BY sql_hash, db ORDER BY total_ms`
         : sql`SELECT * FROM ${AUDIT_LOG} WHERE ${where} ORDER BY query_time`;
     const page = livePage(await fieldsOf(database.reader(), sql`${statement} DESC LIMIT ${rowsWanted(args)}`), args);
     return { ...page, items: page.items.map((row) => toSlowQuery(row, context)), window_applied: true };
