@@ -1,4 +1,4 @@
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 
@@ -42,7 +42,10 @@ const results = await Promise.all([
     ...forNode,
     entryPoints: { cli: 'src/cli/main.ts', extension: 'src/extension/main.ts', ...Object.fromEntries(workers) },
     mainFields: ['module', 'main'],
-    supported: { 'dynamic-import': false },
+    format: 'esm',
+    splitting: true,
+    chunkNames: 'part-[hash]',
+    write: false,
     plugins: [splitLazyPackages],
   }),
   build({
@@ -59,6 +62,11 @@ const results = await Promise.all([
     assetNames: 'webview/[name]',
   }),
 ]);
+// Our own `import()`s are split off too. esbuild splits only ES modules, which are slower to load, so the parts become CommonJS.
+for (const { path, text } of results[0].outputFiles) {
+  const { code } = await transform(text, { format: 'cjs', platform: 'node', minify: true, supported: { 'dynamic-import': false } });
+  writeFileSync(path, code, { mode: code.startsWith('#!') ? 0o755 : 0o644 });
+}
 results.push(await build({ ...forNode, entryPoints: lazyPackages }));
 for (const asset of ASSETS) copyFileSync(join('node_modules', asset), join('dist', basename(asset)));
 
