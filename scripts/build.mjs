@@ -64,7 +64,14 @@ const results = await Promise.all([
 ]);
 // Our own `import()`s are split off too. esbuild splits only ES modules, which are slower to load, so the parts become CommonJS.
 for (const { path, text } of results[0].outputFiles) {
-  const { code } = await transform(text, { format: 'cjs', platform: 'node', minify: true, supported: { 'dynamic-import': false } });
+  // From Node 22 on, this spares later starts of the command most of their parsing.
+  const source = text.replace(/^#!.*/, '$&\nrequire("node:module").enableCompileCache?.();');
+  const { code } = await transform(source, {
+    format: 'cjs',
+    platform: 'node',
+    minify: true,
+    supported: { 'dynamic-import': false },
+  });
   writeFileSync(path, code, { mode: code.startsWith('#!') ? 0o755 : 0o644 });
 }
 results.push(await build({ ...forNode, entryPoints: lazyPackages }));
