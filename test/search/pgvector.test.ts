@@ -190,6 +190,12 @@ describe('search on PostgreSQL with pgvector', needs('postgres'), () => {
     }
   });
 
+  test('a negation leaves the scores as they are', async () => {
+    const scores = async (query) => (await matching(query, { select_columns: ['id'] })).rows;
+    assert.deepEqual(await scores('fox -unicorn'), await scores('fox'));
+    assert.equal((await scores('-filler')).length, 3);
+  });
+
   test('fusion adds reciprocal ranks, under names that the table does not use', async () => {
     const args = { table: 'notes', text_column: 'body', query: 'lazy', query_vector: [1, 0, 0], select_columns: ['id', 'score'] };
     const found = await call('hybrid_search', { ...args, rrf_k: 10 });

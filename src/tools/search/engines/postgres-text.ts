@@ -56,7 +56,10 @@ export async function matchText(target: Target, query: TextQuery): Promise<TextM
     documents.push(indexedDocument(target, [column], asked) ?? (await ownDocument(target, reader, column, asked)));
   }
   const conditions = documents.map((document) => sql`${document.vector} @@ ${tsquery(target, query, document)}`);
-  const scores = documents.map((document) => sql`ts_rank(${document.vector}, ${tsquery(target, query, document)})`);
+  // ts_rank counts a negated term as one that is missing, and would score every row alike. querytree drops such terms.
+  const ranked = (parsed: Sql) =>
+    query.syntax === 'websearch' && !mayWiden(query) ? sql`querytree(${parsed})::tsquery` : parsed;
+  const scores = documents.map((document) => sql`ts_rank(${document.vector}, ${ranked(tsquery(target, query, document))})`);
   const language = [...new Set(documents.map((document) => document.language))].join(', ');
   if (documents.length === 1) return { condition: conditions[0]!, score: scores[0]!, language };
   const score = joined(
