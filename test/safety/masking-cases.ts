@@ -59,6 +59,7 @@ export const FLOWS = {
     'WITH people AS (SELECT email AS name FROM people) SELECT name FROM people': 'M',
     'WITH RECURSIVE r (n, a, b, c) AS (SELECT 1, name, name, email FROM people UNION ALL SELECT n + 1, b, c, c FROM r WHERE n < 4) SELECT * FROM r':
       '-MMM',
+    'WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT r.n + 1 FROM r WHERE r.n < 3) SELECT * FROM r': '-',
     'SELECT id, name FROM people UNION ALL SELECT id, email FROM people': '-M',
     '(SELECT id, name FROM people) UNION (SELECT id, note FROM orders) ORDER BY 1': '--',
     'SELECT id, name, name FROM people UNION ALL SELECT * FROM renamed': '--M',
@@ -95,6 +96,9 @@ export const FLOWS = {
     'SELECT * FROM wallets': '-M-',
     'SELECT row_of(1), dynamic()': 'MM',
     "SELECT attname, null_frac, most_common_vals FROM pg_stats WHERE tablename LIKE 'many%'": '--M',
+    "SELECT attname, most_common_vals::text FROM pg_stats WHERE tablename = 'many' AND attname = 'kind'": '--',
+    "SELECT 'kind' AS attname, tablename, most_common_vals FROM pg_stats WHERE attname = 'email' OR attname = 'kind'": '--M',
+    "SELECT tablename, attname, most_common_vals FROM pg_stats WHERE tablename LIKE 'many%'": '--M',
     'SELECT stavalues1::text FROM pg_statistic': 'M',
     'WITH RECURSIVE r AS (SELECT id, contact FROM renamed UNION ALL SELECT id, contact FROM r) CYCLE contact SET seen USING path SELECT id, path FROM r LIMIT 4':
       '-M',

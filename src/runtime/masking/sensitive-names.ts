@@ -10,7 +10,7 @@ const TERMS = [
   String.raw`\w*pass (?:word|wd|phrase|code)\w*|(?:user |db |hashed )?(?:pwd|pw|psw)(?: hash)?|(?:user|db|admin|login|smtp) pass|pass hash|^pass$`,
   String.raw`(?:client|app|api|otp|totp|jwt)?secrets?|credentials?|creds|(?:access|refresh|auth|api|id|session|reset|csrf|bearer)?token(?:hash)?`,
   String.raw`(?:access|refresh|auth|api|session|oauth) tokens|(?:${KEY_KINDS}) keys?|key (?:material|pem|hash)|jwt|t?otp|salt$|^pin$|pin hash`,
-  String.raw`(?:card|atm|security|user) pin|(?:recovery|backup|security|verification|reset|mfa) codes?|security answer|seed phrase|mnemonic`,
+  String.raw`(?:card|atm|security|user) pin|(?:recovery|backup|security|verification|reset|mfa|auth) codes?|security answer|seed phrase|mnemonic`,
   String.raw`authentication string|^authorization$|authorization header|connection string|^cookies?$|session cookie`,
   // Cards and accounts.
   String.raw`(?:credit|debit|bank|payment) card(?: ${NUMBER})?|(?:card|cc|pan|acct|bank account|routing) ${NUMBER}|account number|^pan$|card pan|ccn`,
@@ -34,7 +34,7 @@ const FACTS = words(`
   verified validated valid invalid confirmed enabled disabled required allowed active visible public set sent changed updated
   created expired expires expiry expiration ttl lifetime age at on date time timestamp ts days status state type kind format flag
   policy provider algorithm algo method scope scopes opt optin optout consent subscribed notifications notification preference
-  preferences settings frequency template subject campaign bounced opened clicks brand model os carrier country domain symbol
+  preferences settings frequency template subject body campaign bounced opened clicks brand model os carrier country domain symbol
   decimals balance amount supply index position budget name label issuer marketing
 `);
 /** Before a term, likewise. */

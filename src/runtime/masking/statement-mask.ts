@@ -10,6 +10,7 @@ import { Inquiry } from './inquiry';
 import { mayQuoteRows, withoutConstants, withoutValues } from './messages';
 import { CONSTANT, Level, originsOf, SENSITIVE, strictest, type Origin } from './origin';
 import type { MaskRules } from './rules';
+import { maskStatistics } from './statistics';
 
 /** Listings whose columns quote rows: the last statement's warnings, and Doris's statistics and rejected rows. */
 const QUOTING_LISTINGS = /^(level,code,message|.*\bndv\b.*|.*\berrormsgdetail)$/;
@@ -26,7 +27,7 @@ export class StatementMask {
   constructor(
     private readonly database: Database,
     private readonly rules: MaskRules,
-    scope: Scope,
+    private readonly scope: Scope,
     private readonly statement: CheckedStatement,
     server: Server,
     /** No row will be shown, so only an error needs masking. */
@@ -56,9 +57,12 @@ export class StatementMask {
       traces.push(await inquiry.settle(known, statement.kind === 'explain'));
     if (statement.kind === 'query') {
       const origins = traces.map(({ shape }) => originsOf(shape, names));
+      const tree = statement.syntax && 'tree' in statement.syntax ? statement.syntax.tree : undefined;
+      const isOnStatistics = tree && 'SelectStmt' in tree && statement.text.includes('pg_stats');
+      const done = isOnStatistics ? await maskStatistics(this.database, this.scope, tree.SelectStmt, result) : [];
       return this.database.masking.rows(
         result,
-        names.map((_, index) => strictest(origins.map((each) => each[index]))),
+        names.map((_, index) => (done.includes(index) ? CONSTANT : strictest(origins.map((each) => each[index])))),
       );
     }
     // PostgreSQL's planner reads no row, unless a function does.

@@ -38,7 +38,7 @@ interface Place {
 }
 
 const TOP: Place = { ctes: [] };
-const NO_ROWS: Shape = { columns: [], exact: false };
+const NO_ROWS = unknownShape(CONSTANT);
 const MOST_STEPS = 2_000_000;
 const SYSTEM_COLUMNS = /^(ctid|[xc]m(in|ax)|tableoid|gp_segment_id)$/;
 const DOCUMENT_TYPES = /^(jsonb?|hstore|variant|struct|map)\b/;
