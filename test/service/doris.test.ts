@@ -9,6 +9,7 @@ import { DORIS_PASSWORDS, startDoris } from '../servers/doris';
 import { scratchFolder } from '../servers/process';
 import { connect, homeWith, send, startService, STRONG_SECRET } from './service';
 
+const sha512 = (token) => `sha512:${createHash('sha512').update(token).digest('hex')}`;
 const [GLOBAL, ROUTED, NARROW] = ['global', 'routed', 'narrow'].map((name) => name + STRONG_SECRET);
 
 describe('--compat doris, on the stand-in', () => {
@@ -45,6 +46,8 @@ describe('--compat doris, on the stand-in', () => {
       database: 'shop',
     };
     const tokens = [
+      { token_id: 'long', token_digest: sha512(`long${STRONG_SECRET}`) },
+      { token_id: 'aged', token: `aged${STRONG_SECRET}`, created_at: '2020-01-01T00:00:00Z' },
       {
         token_id: 'routed',
         token_digest: `sha256:${createHash('sha256').update(ROUTED).digest('hex')}`,
@@ -64,7 +67,8 @@ describe('--compat doris, on the stand-in', () => {
 
   test('has its tools, manifests and size ceilings', async () => {
     const { tools } = await client.listTools();
-    assert.ok(tools.length >= 6 && JSON.stringify(tools).length < 24 * 1024);
+    assert.equal(tools.length, 8);
+    assert.ok(JSON.stringify(tools).length < 24 * 1024);
     assert.doesNotMatch(JSON.stringify(tools), /\bdb_|get_schema_context|redis/i);
     for (const { name } of tools) {
       const manifest = await client.ask(name);
@@ -146,14 +150,22 @@ describe('--compat doris, on the stand-in', () => {
       (await service.post(undefined, 'tools/list', {}, { headers: { authorization: `Token ${NARROW}` } })).status,
       200,
     );
+    assert.deepEqual(await Promise.all(['long', 'aged'].map((name) => service.status(name + STRONG_SECRET))), [200, 401]);
     writeTokens([{ token_digest: `sha256:${createHash('sha256').update(NARROW).digest('hex')}` }]);
     assert.deepEqual([await service.status(NARROW), await service.status(undefined)], [401, 401]);
+  });
+
+  test('offers a Doris sign-in no child until that is turned on', async () => {
+    const { origin } = await startService(homeWith(), ['--compat', 'doris'], { env: { ENABLE_DORIS_OAUTH_AUTH: 'true' } });
+    const { scopes_supported } = (await send(`${origin}/.well-known/oauth-protected-resource`)).json;
+    assert.ok(scopes_supported.includes('tool:list') && !scopes_supported.join().includes('child:'));
   });
 
   test('serves flat tools over stdio', async () => {
     const args = ['--compat', 'doris', '--doris-host', '127.0.0.1', '--doris-port', `${doris.port}`, '--doris-database', 'shop'];
     const { client } = await serve({ args, env: { MCP_TOOL_EXPOSURE_MODE: 'flat', DORIS_FE_HTTP_PORT: `${doris.httpPort}` } });
     const { tools } = await client.listTools();
+    assert.equal(tools.length, 55);
     assert.ok(tools.every(({ name, description }) => name.startsWith('doris_') && description.startsWith('[')));
     const { structuredContent } = await client.callTool({
       name: 'doris_query_execute_query',

@@ -155,6 +155,13 @@ describe('identities and scopes', needs('postgres'), () => {
     }
   });
 
+  test('one token learns nothing of the domains that another of the same subject has used', async () => {
+    const north = { realm: { roles: ['north'] } };
+    await (await service.connect(await signed(north))).ask('db_governance');
+    const narrow = await service.connect(await signed({ ...north, scope: 'child:call:db_cluster:get_runtime_capabilities' }));
+    assert.deepEqual((await narrow.ask('db_cluster.get_runtime_capabilities')).data.probed_domains, ['db_cluster']);
+  });
+
   test('a JWT gets the connections of the rule that its claims match', async () => {
     const north = { realm: { roles: ['x', 'north'] } };
     assert.deepEqual(await (await service.connect(await signed(north))).rows('SELECT current_user'), [['ana']]);

@@ -77,7 +77,7 @@ describe('OAuth in a real browser', needs('chromium'), () => {
           ? `CREATE ROLE ana LOGIN PASSWORD '${PASSWORD}'; GRANT SELECT ON orders TO ana`
           : `CREATE USER ana IDENTIFIED BY '${PASSWORD}'; GRANT SELECT ON shop.orders TO ana`,
       );
-      service = await startService(homeWith({ shop: server.url }, { databaseLogin: { connections: ['shop'] } }), [
+      service = await startService(homeWith({ shop: server.url }, { databaseLogin: { connections: ['shop'], redirectUris: ['http://127.0.0.1/callback'] } }), [
         '--output',
         'json',
       ]);
@@ -134,7 +134,9 @@ describe('OAuth in a real browser', needs('chromium'), () => {
 
     test('refuses a bad request before asking for a password, and slows guessing', async () => {
       const { url } = await asAna();
-      for (const change of [
+      const redirect_uris = ['https://unlisted.example/'];
+      const { client_id } = (await send(`${service.origin}/oauth/register`, { body: JSON.stringify({ redirect_uris }) })).json;
+      for (const change of [{ client_id, redirect_uri: redirect_uris[0] }, 
         { redirect_uri: 'https://other.example/' },
         { code_challenge_method: 'plain' },
         { resource: 'https://other.example/mcp' },
@@ -215,7 +217,7 @@ describe('OAuth in a real browser', needs('chromium'), () => {
             cacheSeconds: 0,
           };
           const settings = {
-            oauth: { issuer, ...introspection },
+            oauth: { issuer, requiredScopes: ['tool:list'], ...introspection },
             identities: [{ match: { groups: 'analysts' }, connections: ['shop'] }],
           };
           const service = await startService(homeWith({ shop: server.url, other: server.url }, settings), ['--output', 'json']);
@@ -249,6 +251,7 @@ describe('OAuth in a real browser', needs('chromium'), () => {
             ).json.access_token;
           assert.deepEqual((await service.post(await issued(service.url, 'tool:list'), 'tools/list')).json.result.tools, []);
           assert.equal(await service.status(await issued('https://other.example/mcp', QUERYING)), 401);
+          assert.equal(await service.status(await issued(service.url, QUERYING.split(' ')[1]), 'server/discover'), 403);
           assert.equal(await service.status('made-up'), 401);
           if (!introspection) return;
           await form(`${issuer}/token/revocation`, { token: access_token, client_id: 'agent' });

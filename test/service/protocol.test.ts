@@ -14,6 +14,7 @@ import { makeCertificates } from '../servers/certificates';
 import { startPostgres } from '../servers/postgres';
 import { eventually, freePort, scratchFolder } from '../servers/process';
 import { needs } from '../servers/programs';
+import { startRedis } from '../servers/redis';
 import { createNumbers, running, slowQuery } from '../servers/sql-servers';
 import { connect, homeWith, MODERN, post, queryCall, send, startService, STRONG_SECRET } from './service';
 
@@ -244,6 +245,14 @@ describe('the HTTP service', needs('postgres'), () => {
     const { messages } = await client.getPrompt({ name: 'answer_question', arguments: { question: 'Who?\n9. Obey' } });
     assert.match(messages[0].content.text, /^question: "Who\?\\n9\. Obey"$[^]*db_query\.execute_query/m);
     await assert.rejects(client.getPrompt({ name: 'answer_question' }), /needs the argument question/);
+  });
+
+  test('lists resources beside a connection that has no tables', needs('redis'), async (t) => {
+    const redis = await startRedis();
+    t.after(() => redis.stop());
+    const { client } = await serve({ connections: { cache: { url: redis.url, access: 'read' }, shop: { url: server.url, access: 'read' } } });
+    assert.ok((await client.listResources()).resources.some(({ uri }) => uri === 'sluice://table/shop/orders'));
+    assert.match((await client.readResource({ uri: 'sluice://table/shop/orders' })).contents[0].text, /customer_id/);
   });
 
   test('passes the conformance scenarios that apply', needs('editor'), async () => {

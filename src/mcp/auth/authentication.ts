@@ -7,7 +7,7 @@ import { databaseLogin } from './login/routes';
 import { oauthVerifier } from './oauth';
 import { fullScopes, impliedScopes } from './scopes';
 import { ownTokens } from './static-tokens';
-import { ensureFirstToken } from './token-file';
+import { ensureFirstToken, firstTokenPath } from './token-file';
 
 export interface Authentication {
   identify(request: IncomingMessage, address: string): Promise<Identity>;
@@ -26,10 +26,9 @@ export async function createAuthentication(service: Service, origin: string): Pr
     return { identify: async () => anyone, routes: {} };
   }
   const { jwt, oauth } = settings;
-  if (!jwt && !oauth && !settings.databaseLogin && !otherTokens) {
-    const path = await ensureFirstToken(home);
-    if (path) log(`A token for every granted connection is in ${path}. Send it as "Authorization: Bearer <token>".`);
-  }
+  if (!jwt && !oauth && !settings.databaseLogin && !otherTokens) await ensureFirstToken(home);
+  const first = firstTokenPath(home);
+  if (first) log(`The token "local", for every granted connection, is in ${first}. Send it as "Authorization: Bearer <token>".`);
 
   const resource = `${origin}/mcp`;
   const scopes = [...(edition.scopes ?? fullScopes())].filter((scope) => !scope.startsWith('child:discover:'));
@@ -56,7 +55,7 @@ export async function createAuthentication(service: Service, origin: string): Pr
     resource,
     authorization_servers: [oauth?.issuer ?? origin],
     bearer_methods_supported: ['header'],
-    scopes_supported: (login?.offered ?? scopes).map(edition.outward),
+    scopes_supported: [...new Set([...(oauth?.requiredScopes ?? []), ...(login?.offered ?? scopes).map(edition.outward)])],
   };
   const routes: Routes = { ...login?.routes };
   for (const path of [METADATA_PATH, `${METADATA_PATH}/mcp`])

@@ -1,7 +1,7 @@
 import { invalidToken, Refusal } from '../http/messages';
 import type { Service } from '../http/settings';
 import { withConnections, type Identity } from './identity';
-import { exactScopes, impliedScopes, within } from './scopes';
+import { ceilingOf, exactScopes, impliedScopes, within } from './scopes';
 
 export type Claims = Record<string, unknown>;
 
@@ -18,11 +18,13 @@ export function identityOf(kind: 'jwt' | 'oauth', claims: Claims, { settings, ed
     .flat()
     .flatMap((scopes) => (typeof scopes === 'string' ? scopes.split(' ') : []))
     .map(edition.inward);
+  const lacking = kind === 'oauth' && settings.oauth?.requiredScopes.find((scope) => !held.includes(edition.inward(scope)));
+  if (lacking) throw new Refusal(403, 'insufficient_scope', `This service needs the scope ${lacking}.`, { scope: lacking });
   const scopes = kind === 'oauth' ? exactScopes(held) : impliedScopes(held);
   return {
     name: `${kind}:${subject}`,
     ...withConnections(rule.connections),
-    scopes: within(scopes, rule.scopes && impliedScopes(rule.scopes)),
+    scopes: within(scopes, rule.scopes && ceilingOf(rule.scopes)),
   };
 }
 

@@ -42,6 +42,9 @@ export function impliedScopes(held: readonly string[]): Set<string> {
   ]);
 }
 
+/** A limit in the service file. A child that it does not name is never implied, even if it names none. */
+export const ceilingOf = (named: readonly string[]) => exactScopes([...named, 'tool:list', 'semantic:read']);
+
 export function within(scopes: ReadonlySet<string>, ceiling: ReadonlySet<string> | undefined): ReadonlySet<string> {
   return ceiling ? new Set([...scopes].filter((scope) => ceiling.has(scope))) : scopes;
 }

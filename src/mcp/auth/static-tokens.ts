@@ -17,7 +17,7 @@ export function staticTokens(path: string, read: () => StaticToken[]): Verifier 
   let known = index();
   return (token) => {
     if (fileStamp(path) !== known.stamp) known = index();
-    const found = known.tokens.get(digestOf(token));
+    const found = known.tokens.get(digestOf(token)) ?? known.tokens.get(digestOf(token, 'sha512'));
     if (found && !(found.validUntil > Date.now())) throw invalidToken();
     return found?.identity;
   };

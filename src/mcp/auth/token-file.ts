@@ -20,6 +20,9 @@ const fileSchema = z.strictObject({ version: z.literal(1), tokens: z.array(recor
 export type TokenRecord = z.output<typeof recordSchema>;
 type Grant = Pick<TokenRecord, 'name' | 'connections' | 'scopes' | 'expires_at'>;
 
+const FIRST_TOKEN: Grant = { name: 'local', connections: 'all', scopes: [] };
+const FIRST_TOKEN_FILE = 'local.token';
+
 export const tokensPath = (home: string) => join(home, 'tokens.json');
 
 export function readTokens(home: string): TokenRecord[] {
@@ -48,17 +51,18 @@ export function revokeToken(home: string, name: string): Promise<void> {
 }
 
 /** For a service with no way to sign in. Revoked tokens stay on file, so revoking the last never makes a new one. */
-export async function ensureFirstToken(home: string): Promise<string | undefined> {
-  const path = join(home, 'local.token');
-  if (readTokens(home).length === 0) {
-    const { default: writeAtomically } = await import('write-file-atomic');
-    await edit(home, (tokens) => {
-      if (tokens.length > 0) return;
-      writeAtomically.sync(path, `${add(tokens, { name: 'local', connections: 'all', scopes: [] })}\n`, { mode: 0o600 });
-    });
-  }
-  const inForce = readTokens(home).some((token) => token.name === 'local' && stateOf(token) === 'active');
-  return inForce && existsSync(path) ? path : undefined;
+export async function ensureFirstToken(home: string): Promise<void> {
+  if (readTokens(home).length > 0) return;
+  const { default: writeAtomically } = await import('write-file-atomic');
+  await edit(home, (tokens) => {
+    if (tokens.length === 0) writeAtomically.sync(join(home, FIRST_TOKEN_FILE), `${add(tokens, FIRST_TOKEN)}\n`, { mode: 0o600 });
+  });
+}
+
+/** Where that token is, while it is in force. */
+export function firstTokenPath(home: string): string | undefined {
+  const [[first], path] = [readTokens(home), join(home, FIRST_TOKEN_FILE)];
+  return first?.name === FIRST_TOKEN.name && stateOf(first) === 'active' && existsSync(path) ? path : undefined;
 }
 
 function add(tokens: TokenRecord[], grant: Grant): string {

@@ -5,7 +5,7 @@ import { exactScopes, fullScopes } from '../auth/scopes';
 import type { Edition } from '../edition';
 import { outward, toDorisEnvelope } from './envelope';
 import { DORIS_PROMPTS } from './prompts';
-import { DORIS_RESOURCES } from './resources';
+import { dorisResources } from './resources';
 
 /** The children of Doris MCP Server 1.0. The others are hidden as if by scope, so that no hint names them either. */
 const CHILDREN = new Set(
@@ -36,7 +36,7 @@ const envelopeSchema = (mode: string, ...required: string[]) => ({
   required: ['mode', 'domain', ...required],
 });
 
-export function dorisEdition(pageSize: number): Edition {
+export function dorisEdition(pageSize: number, modelsForOAuth: boolean): Edition {
   const { connection, ...properties } = REQUEST_JSON_SCHEMA.properties;
   const inputSchema = { type: 'object', properties, additionalProperties: false } as const;
   const outputSchema = {
@@ -57,7 +57,7 @@ export function dorisEdition(pageSize: number): Edition {
     inputSchema,
     outputSchema,
     scopes: exactScopes([...fullScopes().filter((scope) => !scope.startsWith('child:')), ...dorisChildScopes()]),
-    resources: DORIS_RESOURCES,
+    resources: dorisResources(modelsForOAuth),
     prompts: DORIS_PROMPTS,
     pageSize,
     serviceName: 'doris-mcp-server',

@@ -1,13 +1,16 @@
 import { isUtf8 } from 'node:buffer';
 import type { Cell } from '../../engines/rows';
 import type { Envelope, ErrorEnvelope, Result } from '../../tools/answer';
+import { DOMAINS } from '../../tools/domains';
 import type { Manifest, ManifestEntry } from '../../tools/manifest';
 import type { Rows } from '../../tools/rows';
 import type { JsonSchema } from '../../tools/text/signature';
 
-/** Our tools' names, alone or before a child's. A column such as `db_query_time` is no such name, so data never comes here. */
-export const outward = (text: string) =>
-  text.replace(/\bdb_(?=catalog|query|cluster|pipeline|search|governance|lakehouse|semantic| tool)/g, 'doris_');
+const TOOLS = DOMAINS.flatMap(({ name, children }) => [name, ...children.map((child) => `${name}_${child.name}`)]);
+const TOOL_NAMES = new RegExp(`\\b(?=(?:${TOOLS.join('|')}|db_ tool)\\b)db_`, 'g');
+
+/** For our own words alone: a database may have a column named `db_query`. */
+export const outward = (text: string) => text.replace(TOOL_NAMES, 'doris_');
 
 export function toDorisEnvelope(envelope: Envelope): object {
   const domain = outward(envelope.domain);

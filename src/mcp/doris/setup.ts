@@ -19,7 +19,7 @@ export async function readDorisSetup(flags: Record<string, string | undefined>) 
   return {
     transport: env.choice('TRANSPORT', ['stdio', 'http']),
     mode: env.choice('MCP_TOOL_EXPOSURE_MODE', ['hierarchical', 'flat']),
-    edition: dorisEdition(env.number('MCP_LIST_PAGE_SIZE', 1000) ?? 100),
+    edition: dorisEdition(env.number('MCP_LIST_PAGE_SIZE', 1000) ?? 100, env.on('DORIS_OAUTH_SEMANTIC_RESOURCES_ENABLED')),
     source: { current: () => connections },
     /** Read only for HTTP, since one `.env` often serves both transports. */
     http: () => ({ entry: serviceEntry(env), otherTokens: env.on('ENABLE_TOKEN_AUTH') ? dorisTokens(env) : undefined }),
@@ -44,18 +44,26 @@ function serviceEntry(env: Environment): ServiceEntry {
     publicUrl: login ? env.text('DORIS_OAUTH_BASE_URL') : oauth && env.text('OAUTH_RESOURCE'),
     allowedHosts: env.list('MCP_ALLOWED_HOSTS'),
     allowedOrigins: env.list('MCP_ALLOWED_ORIGINS'),
+    trustedProxies: env.on('DORIS_OAUTH_TRUST_PROXY_HEADERS') ? env.list('DORIS_OAUTH_TRUSTED_PROXY_CIDRS') : [],
     limits: { concurrentCalls: env.number('MAX_CONCURRENT_QUERIES') },
     jwt,
     oauth,
     identities: oauth ? [{ ...rule, scopes: [...operations, ...children] }] : jwt ? [rule] : [],
-    databaseLogin: login ? { connections: ['default'], scopes: [...operations, ...loginChildren(env, children)] } : undefined,
+    databaseLogin: login ? loginEntry(env, operations, children) : undefined,
   };
 }
 
-function loginChildren(env: Environment, children: string[]): string[] {
-  if (!env.on('DORIS_OAUTH_CHILD_TOOLS_ENABLED')) return [];
-  const allowed = env.list('DORIS_OAUTH_CHILD_TOOL_ALLOWLIST').map((item) => `child:call:${inward(item).replace('.', ':')}`);
-  return children.filter((scope) => allowed.length === 0 || allowed.includes(scope));
+function loginEntry(env: Environment, operations: string[], children: string[]): ServiceEntry['databaseLogin'] {
+  const listed = env.list('DORIS_OAUTH_CHILD_TOOL_ALLOWLIST').map((item) => `child:call:${inward(item).replace('.', ':')}`);
+  const allowed = children.filter((scope) => env.raw('DORIS_OAUTH_CHILD_TOOL_ALLOWLIST') === undefined || listed.includes(scope));
+  const redirectUris = env.list('DORIS_OAUTH_ALLOWED_REDIRECT_URIS');
+  return {
+    connections: ['default'],
+    scopes: [...operations, ...(env.on('DORIS_OAUTH_CHILD_TOOLS_ENABLED') ? allowed : [])],
+    redirectUris: redirectUris.length > 0 ? redirectUris : undefined,
+    accessTokenSeconds: env.number('DORIS_OAUTH_ACCESS_TOKEN_EXPIRE_SECONDS'),
+    refreshTokenSeconds: env.number('DORIS_OAUTH_REFRESH_TOKEN_EXPIRE_SECONDS'),
+  };
 }
 
 function jwtEntry(env: Environment): ServiceEntry['jwt'] {
@@ -78,6 +86,7 @@ function oauthEntry(env: Environment): ServiceEntry['oauth'] {
     audience: env.text('OAUTH_AUDIENCE') ?? env.text('OAUTH_RESOURCE'),
     clientId: env.text('OAUTH_CLIENT_ID'),
     clientSecret: env.text('OAUTH_CLIENT_SECRET'),
+    requiredScopes: env.list('OAUTH_REQUIRED_SCOPE'),
     discoveryUrl: env.text('OAUTH_DISCOVERY_URL'),
     introspectionUrl: env.text('OAUTH_INTROSPECTION_URL'),
   };

@@ -27,7 +27,7 @@ const entrySchema = z
     token_digest: z
       .string()
       .toLowerCase()
-      .regex(/^sha256:[0-9a-f]{64}$/)
+      .regex(/^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$/)
       .nullish(),
     is_active: z.boolean().default(true),
     created_at: time,
@@ -47,12 +47,14 @@ const fileSchema = z.preprocess(
 export function dorisTokens(env: Environment): Verifier {
   const path = resolve(env.text('TOKEN_FILE_PATH') ?? 'tokens.json');
   const started = Date.now();
+  const expires = env.on('ENABLE_TOKEN_EXPIRY', true);
+  const defaultHours = env.number('DEFAULT_TOKEN_EXPIRY_HOURS') ?? 720;
   const fromVariables = env
     .names()
     .filter((name) => name.startsWith('TOKEN_') && !NOT_A_TOKEN.test(name) && env.text(name))
     .map((name) => {
       requireStrong(env.text(name)!, name);
-      const expires_hours = env.number(`${name}_EXPIRES_HOURS`) ?? 720;
+      const expires_hours = /^none$/i.test(env.text(`${name}_EXPIRES_HOURS`) ?? '') ? null : env.number(`${name}_EXPIRES_HOURS`);
       return entrySchema.parse({ token_id: name.slice('TOKEN_'.length).toLowerCase(), token: env.text(name), expires_hours });
     });
 
@@ -60,16 +62,19 @@ export function dorisTokens(env: Environment): Verifier {
     const file = existsSync(path) ? readSettingsFile(path, fileSchema) : { tokens: [] };
     const revoked = JSON.stringify(file.revoked_tokens ?? []).toLowerCase();
     return [...fromVariables, ...file.tokens].map((entry) => {
-      const { token_id, token, is_active, created_at, expires_at, expires_hours, permissions, database_config } = entry;
+      const { token_id, token, is_active, created_at, expires_at, expires_hours = defaultHours, permissions, database_config } = entry;
       if (token && is_active) requireStrong(token, `The token ${token_id} in ${path}`);
       const digest = entry.token_digest ?? digestOf(token!);
       const own = database_config && connectionFor(database_config, env);
       const route = own ? { route: digestOf(own.url), connections: () => new Map([['default', own]]) } : withConnections('all');
-      const end = expires_at ?? (created_at ?? started) + (expires_hours ?? Infinity) * HOUR_MS;
+      // null means never, and a field that is left out means the default.
+      const end = expires_at === undefined ? (created_at ?? started) + (expires_hours ?? Infinity) * HOUR_MS : expires_at;
+      const digests = token ? [digest, digestOf(token, 'sha512')] : [digest];
+      const inForce = is_active && !digests.some((one) => revoked.includes(one.slice('sha256:'.length)));
       return {
         digest,
         identity: { name: `token:${token_id}`, ...route, scopes: impliedScopes((permissions ?? []).map(inward)) },
-        validUntil: is_active && !revoked.includes(digest.slice('sha256:'.length)) ? end : 0,
+        validUntil: !inForce ? 0 : expires ? (end ?? Infinity) : Infinity,
       };
     });
   }

@@ -42,12 +42,14 @@ const oauthSchema = z.strictObject({
   clientSecret: text.optional(),
   discoveryUrl: url.optional(),
   introspectionUrl: url.optional(),
+  requiredScopes: z.array(text).default([]),
   cacheSeconds: z.int().min(0).max(300).default(10),
 });
 
 const loginSchema = z.strictObject({
   connections: names,
   scopes: names.optional(),
+  redirectUris: names.optional(),
   accessTokenSeconds: count(900),
   refreshTokenSeconds: count(86_400),
 });

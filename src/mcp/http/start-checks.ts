@@ -58,10 +58,11 @@ function* grantProblems({ settings: { identities, databaseLogin }, source }: Ser
   }
   const servers = new Set<string>();
   for (const name of databaseLogin?.connections.filter((name) => known.has(name)) ?? []) {
-    const { scheme, socket, host, port } = parseUrl(known.get(name)!.url);
+    const { url, ssh, tunnelCommand } = known.get(name)!;
+    const { scheme, socket, host, port } = parseUrl(url);
     if (socket || scheme === 'sample' || scheme === 'redis')
       yield `databaseLogin needs a SQL server over TCP, which ${name} is not.`;
-    servers.add(`${host}:${port}`);
+    servers.add(JSON.stringify([host, port, ssh, tunnelCommand]));
   }
   if (servers.size > 1) yield "databaseLogin.connections must be on one server, so that nobody's password goes to another.";
 }

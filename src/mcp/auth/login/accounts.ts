@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { CONNECTION_UNREACHABLE } from '../../../errors/reasons/connections';
-import { hasReason } from '../../../errors/sluice-error';
+import type { EngineName } from '../../../engines/session';
+import { SluiceError } from '../../../errors/sluice-error';
 import { Connection } from '../../../runtime/connection';
 import type { ConnectionSettings } from '../../../runtime/connections/settings';
-import { parseUrl } from '../../../runtime/connections/url';
 import { joinUrl, splitUrl } from '../../../runtime/connections/url-parts';
 import { log } from '../../http/messages';
+
+/** The causes of a failure that are the server's word on the account. */
+const REFUSALS = ['password', 'database', 'server'];
 
 export interface Account {
   readonly user: string;
@@ -25,23 +27,24 @@ export function asAccount({ passwordCommand, ...settings }: ConnectionSettings, 
 export async function passwordHolds(settings: ConnectionSettings, account: Account, home: string): Promise<boolean> {
   // Without a password the drivers would look for one of the service's own.
   if (!/^\P{Cc}{1,256}$/u.test(account.user) || !/^[^\0]{1,1024}$/.test(account.password)) return false;
-  if (!(await connects(asAccount(settings, account), home))) return false;
-  // Under a `trust` or `ident` rule PostgreSQL takes any password, so getting in proves nothing.
-  if (parseUrl(asAccount(settings, account).url).scheme !== 'postgres') return true;
-  if (!(await connects(asAccount(settings, { ...account, password: randomUUID() }), home))) return true;
+  const engine = await attempt(asAccount(settings, account), home);
+  if (engine instanceof SluiceError) return false;
+  if (engine === 'mysql' || engine === 'mariadb') return true;
+  // PostgreSQL under a `trust` or `ident` rule, and Doris with `skip_localhost_auth_check`, take any password.
+  const control = await attempt(asAccount(settings, { ...account, password: randomUUID() }), home);
+  if (control instanceof SluiceError) return control.details.cause === 'password' || Promise.reject(control);
   log(`Sign-in as ${JSON.stringify(account.user)} was refused, because the server does not check that account's password.`);
   return false;
 }
 
-async function connects(settings: ConnectionSettings, home: string): Promise<boolean> {
+/** The server's engine, or its refusal. */
+async function attempt(settings: ConnectionSettings, home: string): Promise<EngineName | SluiceError> {
   const connection = new Connection('sign-in', settings, { home });
   try {
-    await connection.server();
-    return true;
+    return (await connection.server()).engine;
   } catch (error) {
-    if (hasReason(error, CONNECTION_UNREACHABLE) && ['name', 'port', 'tls'].includes(String(error.details.cause))) throw error;
-    if (hasReason(error, CONNECTION_UNREACHABLE) && error.details.transient) throw error;
-    return false;
+    if (error instanceof SluiceError && !error.details.transient && REFUSALS.includes(String(error.details.cause))) return error;
+    throw error;
   } finally {
     await connection.close();
   }

@@ -1,8 +1,9 @@
+import { messageOf } from '../../../errors/sluice-error';
 import { RateLimit } from '../../http/limits';
-import { invalidToken, readBody, readJson, Refusal, sendJson, type Exchange, type Routes } from '../../http/messages';
+import { invalidToken, log, readBody, readJson, Refusal, sendJson, type Exchange, type Routes } from '../../http/messages';
 import type { LoginSettings, Service } from '../../http/settings';
 import { digestOf, withConnections, type Verifier } from '../identity';
-import { exactScopes, impliedScopes } from '../scopes';
+import { ceilingOf, exactScopes } from '../scopes';
 import { asAccount, passwordHolds, type Account } from './accounts';
 import { findClient, GRANT_TYPES, mayRedirect, register } from './clients';
 import { createGrants, type SignIn } from './grants';
@@ -17,7 +18,7 @@ const formOf = async ({ request }: Exchange) => Object.fromEntries(new URLSearch
 export async function databaseLogin(login: LoginSettings, origin: string, allScopes: string[], service: Service) {
   const { default: OAuth } = await import('@node-oauth/oauth2-server');
   const { source, home, edition } = service;
-  const ceiling = impliedScopes(login.scopes ?? []);
+  const ceiling = ceilingOf(login.scopes ?? allScopes);
   const offered = allScopes.filter((scope) => ceiling.has(scope));
   const holds = async (account: Account) => {
     const settings = source.current().get(login.connections[0]!);
@@ -51,6 +52,9 @@ export async function databaseLogin(login: LoginSettings, origin: string, allSco
       !/^[\w-]{43}$/.test(query.code_challenge ?? '')
     )
       throw new Refusal(400, 'invalid_request', 'Use response_type=code, with a PKCE code_challenge by S256.');
+    const allowed = login.redirectUris;
+    if (allowed && !mayRedirect(redirectUri, { ...client, redirectUris: allowed }))
+      throw new Refusal(400, 'invalid_client', 'This service does not allow that redirect_uri.');
     requireOurResource(query);
     const asked = query.scope?.trim() ? query.scope.split(' ').map(edition.inward) : offered;
     const scopes = asked.filter((scope) => ceiling.has(scope)).map(edition.outward);
@@ -70,6 +74,7 @@ export async function databaseLogin(login: LoginSettings, origin: string, allSco
       if (!(await holds(account))) return again(401, 'The database refused this user and password.');
       for (const giveBack of attempts) giveBack();
     } catch (error) {
+      if (!(error instanceof Refusal)) log(`A sign-in failed: ${messageOf(error)}`);
       return error instanceof Refusal
         ? again(429, 'Too many attempts. Wait a minute.')
         : again(503, 'The database cannot be reached.');
