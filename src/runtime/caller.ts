@@ -24,3 +24,8 @@ export interface Caller {
   /** Puts a write to the person, by a way that no model can answer. Without it, nothing is written. */
   readonly approveWrite?: (question: WriteQuestion) => Promise<boolean>;
 }
+
+/** Whether the caller may discover any child of this domain. */
+export function knowsDomain({ scopes }: Caller, domain: string): boolean {
+  return !scopes || [...scopes].some((scope) => scope.startsWith(`child:discover:${domain}:`));
+}

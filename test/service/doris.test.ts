@@ -84,7 +84,7 @@ describe('--compat doris, on the stand-in', () => {
     );
     assert.match(children[0].description, /^\[AVAILABLE \| Doris 3\.0\.8 \| catalog_metadata\] /);
     assert.deepEqual(children[0].input_schema.properties.pattern, { type: 'string', minLength: 1 });
-    assert.deepEqual(children[0].availability.detected_versions, { master_fe: ['3.0.8'] });
+    assert.deepEqual(children[0].availability.detected_versions, { master_fe: ['3.0.8'], be: ['3.0.8'] });
     await assert.rejects(client.ask('db_query'), { code: -32602 });
   });
 

@@ -77,10 +77,10 @@ describe('OAuth in a real browser', needs('chromium'), () => {
           ? `CREATE ROLE ana LOGIN PASSWORD '${PASSWORD}'; GRANT SELECT ON orders TO ana`
           : `CREATE USER ana IDENTIFIED BY '${PASSWORD}'; GRANT SELECT ON shop.orders TO ana`,
       );
-      service = await startService(homeWith({ shop: server.url }, { databaseLogin: { connections: ['shop'], redirectUris: ['http://127.0.0.1/callback'] } }), [
-        '--output',
-        'json',
-      ]);
+      service = await startService(
+        homeWith({ shop: server.url }, { databaseLogin: { connections: ['shop'], redirectUris: ['http://127.0.0.1/callback'] } }),
+        ['--output', 'json'],
+      );
     });
 
     test('SQL runs as that account, until the sign-in is revoked', async () => {
@@ -136,7 +136,8 @@ describe('OAuth in a real browser', needs('chromium'), () => {
       const { url } = await asAna();
       const redirect_uris = ['https://unlisted.example/'];
       const { client_id } = (await send(`${service.origin}/oauth/register`, { body: JSON.stringify({ redirect_uris }) })).json;
-      for (const change of [{ client_id, redirect_uri: redirect_uris[0] }, 
+      for (const change of [
+        { client_id, redirect_uri: redirect_uris[0] },
         { redirect_uri: 'https://other.example/' },
         { code_challenge_method: 'plain' },
         { resource: 'https://other.example/mcp' },

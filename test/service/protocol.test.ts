@@ -250,7 +250,9 @@ describe('the HTTP service', needs('postgres'), () => {
   test('lists resources beside a connection that has no tables', needs('redis'), async (t) => {
     const redis = await startRedis();
     t.after(() => redis.stop());
-    const { client } = await serve({ connections: { cache: { url: redis.url, access: 'read' }, shop: { url: server.url, access: 'read' } } });
+    const { client } = await serve({
+      connections: { cache: { url: redis.url, access: 'read' }, shop: { url: server.url, access: 'read' } },
+    });
     assert.ok((await client.listResources()).resources.some(({ uri }) => uri === 'sluice://table/shop/orders'));
     assert.match((await client.readResource({ uri: 'sluice://table/shop/orders' })).contents[0].text, /customer_id/);
   });

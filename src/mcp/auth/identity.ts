@@ -20,7 +20,8 @@ export type Verifier = (token: string, address: string) => Identity | undefined 
 /** Starts every token that Sluice makes, so that none is ever sent to an outside provider. */
 export const OWN_TOKEN_PREFIX = 'sluice_';
 
-export const digestOf = (secret: string, algorithm = 'sha256') => `${algorithm}:${createHash(algorithm).update(secret).digest('hex')}`;
+export const digestOf = (secret: string, algorithm = 'sha256') =>
+  `${algorithm}:${createHash(algorithm).update(secret).digest('hex')}`;
 
 /** A name that the service does not have gives nothing, never another connection. */
 export function withConnections(names: readonly string[] | 'all'): Pick<Identity, 'route' | 'connections'> {

@@ -14,7 +14,9 @@ export function dorisResources(modelsForOAuth: boolean): Resources {
   return {
     templates: () => TEMPLATES.map((path) => ({ name: path.split('/')[0]!, uriTemplate: `doris://${path}`, mimeType })),
     async list(visit) {
-      const tables = (await allTables(visit, {}, {})).map(({ name, type }) => resource(name, type === 'view' ? 'view' : 'table', name));
+      const tables = (await allTables(visit, {}, {})).map(({ name, type }) =>
+        resource(name, type === 'view' ? 'view' : 'table', name),
+      );
       const models = seesModels(visit) ? await semanticModels(visit) : [];
       return [...tables, resource('Database statistics', 'stats', 'database'), ...models];
     },
@@ -22,7 +24,11 @@ export function dorisResources(modelsForOAuth: boolean): Resources {
   };
 }
 
-const resource = (name: string, ...path: string[]) => ({ uri: `doris://${path.map(encodeURIComponent).join('/')}`, name, mimeType });
+const resource = (name: string, ...path: string[]) => ({
+  uri: `doris://${path.map(encodeURIComponent).join('/')}`,
+  name,
+  mimeType,
+});
 
 function contentOf(visit: Visit, uri: string, seesModels: boolean): Promise<unknown> {
   const [kind, ...path] = segmentsOf(uri, 'doris://');

@@ -62,7 +62,16 @@ export function dorisTokens(env: Environment): Verifier {
     const file = existsSync(path) ? readSettingsFile(path, fileSchema) : { tokens: [] };
     const revoked = JSON.stringify(file.revoked_tokens ?? []).toLowerCase();
     return [...fromVariables, ...file.tokens].map((entry) => {
-      const { token_id, token, is_active, created_at, expires_at, expires_hours = defaultHours, permissions, database_config } = entry;
+      const {
+        token_id,
+        token,
+        is_active,
+        created_at,
+        expires_at,
+        expires_hours = defaultHours,
+        permissions,
+        database_config,
+      } = entry;
       if (token && is_active) requireStrong(token, `The token ${token_id} in ${path}`);
       const digest = entry.token_digest ?? digestOf(token!);
       const own = database_config && connectionFor(database_config, env);

@@ -3,6 +3,7 @@ import { groupBy } from '../../engines/catalog';
 import { nodeVersions } from '../../engines/doris/nodes';
 import { SQL_ENGINES } from '../../engines/session';
 import { CERTIFIED_VERSIONS, isCertified, MINIMUM_VERSIONS } from '../../runtime/capabilities/certification';
+import { knowsDomain } from '../../runtime/caller';
 import { defineChild } from '../child';
 
 const detail = z.enum(['summary', 'full']);
@@ -59,7 +60,7 @@ export const getRuntimeCapabilities = defineChild({
           mixed_versions: nodes?.mixed ?? false,
           stale: observations.some(([, observation]) => observation.stale),
           probe_status_counts: Object.fromEntries([...byStatus].map(([status, group]) => [status, group.length])),
-          probed_domains: [...connection.snapshot.surveyedDomains],
+          probed_domains: [...connection.snapshot.surveyedDomains].filter((name) => knowsDomain(database.caller, name)),
           patch_certification: {
             status: certified ? ('certified' as const) : server.version ? ('target_uncertified' as const) : ('unknown' as const),
             certified,
