@@ -1,29 +1,14 @@
-import { once } from 'node:events';
-import { connect } from 'node:net';
 import * as z from 'zod';
 import { flightOf } from '../../engines/doris/server';
-import type { Address } from '../../engines/hosts';
 import { ADBC_INTENT_REQUIRED } from '../../errors/reasons/doris';
 import { SluiceError } from '../../errors/sluice-error';
 import type { Probe } from '../../runtime/capabilities/probe';
-
-const REACH_TIMEOUT_MS = 2000;
 
 export const explicit_adbc = z.boolean().describe('true, only if the user asked for ADBC or Flight SQL');
 
 export function admitIntent(args: { explicit_adbc: boolean }): void {
   if (args.explicit_adbc) return;
   throw new SluiceError(ADBC_INTENT_REQUIRED, 'Flight SQL needs explicit_adbc: true.', { hint: 'Otherwise use execute_query.' });
-}
-
-export async function accepts(address: Address): Promise<boolean> {
-  const socket = connect(address);
-  return once(socket, 'connect', { signal: AbortSignal.timeout(REACH_TIMEOUT_MS) })
-    .then(
-      () => true,
-      () => false,
-    )
-    .finally(() => socket.destroy());
 }
 
 const PROVIDER: Probe = {
@@ -48,7 +33,7 @@ const MATURE: Probe = {
 export const FLIGHT_REACHABLE: Probe = {
   id: 'flight_sql_reachable',
   async run({ server }) {
-    const { frontend } = flightOf(server)!;
+    const { frontend, accepts } = flightOf(server)!;
     if (await accepts(frontend)) return;
     const limitation = `Nothing answers on port ${frontend.port}.`;
     const remedy = "Make flight_port in the URL the FE's arrow_flight_sql_port.";

@@ -5,7 +5,7 @@ import type { Address } from '../../engines/hosts';
 import type { Database } from '../../runtime/database';
 import { sql } from '../../sql/template';
 import { defineChild } from '../child';
-import { accepts, admitIntent, explicit_adbc, ON_FLIGHT } from './flight-needs';
+import { admitIntent, explicit_adbc, ON_FLIGHT } from './flight-needs';
 
 export const getAdbcConnectionInfo = defineChild({
   name: 'get_adbc_connection_info',
@@ -28,7 +28,8 @@ export const getAdbcConnectionInfo = defineChild({
       async run(args, { database, warnings }) {
         admitIntent(args);
         const backends = await backendsOf(database);
-        const [frontend, ...answers] = await Promise.all([flightOf(database.server)!.frontend, ...(backends ?? [])].map(accepts));
+        const flight = flightOf(database.server)!;
+        const [frontend, ...answers] = await Promise.all([flight.frontend, ...(backends ?? [])].map(flight.accepts));
         const reachable = backends ? answers.filter(Boolean).length : null;
         if (!backends) warnings.push('The BEs are not known. Add be_hosts and be_flight_port to the URL to check them.');
         return {
