@@ -1,10 +1,13 @@
-import { identifier, joined, sql } from '../../sql/template';
+import { joined, sql } from '../../sql/template';
 import type { Reader, SchemaVersion } from '../catalog';
 
 /** A change to a row of these gives it a new `xmin`, and a removal changes the count. */
 const CATALOGS = [
-  ...['pg_class', 'pg_attribute', 'pg_description', 'pg_namespace', 'pg_constraint'],
-  ...['pg_enum', 'pg_rewrite', 'pg_index', 'pg_auth_members', 'pg_proc'],
+  sql`pg_class`,
+  sql`pg_attribute WHERE attnum > 0 AND attrelid >= 16384`,
+  sql`pg_description WHERE objoid >= 16384`,
+  sql`pg_constraint WHERE contype = 'f'`,
+  ...[sql`pg_namespace`, sql`pg_enum`, sql`pg_index`, sql`pg_auth_members`],
 ];
 
 export async function schemaVersion(reader: Reader, major: number, previous?: SchemaVersion): Promise<SchemaVersion> {
@@ -16,7 +19,7 @@ export async function schemaVersion(reader: Reader, major: number, previous?: Sc
     if (now!.shortcut === previous.shortcut) return previous;
   }
   const sums = CATALOGS.map(
-    (name) => sql`(SELECT count(*) || ':' || coalesce(sum(xmin::text::bigint), 0) FROM ${identifier('pg_catalog', name)})`,
+    (rows) => sql`(SELECT count(*) || ':' || coalesce(sum(xmin::text::bigint), 0) FROM pg_catalog.${rows})`,
   );
   const [version] = await reader.select<SchemaVersion>(
     sql`SELECT ${shortcut} AS shortcut, concat_ws(' ', ${joined(sums)}) AS fingerprint`,

@@ -28,6 +28,7 @@ const LONGEST_PATH = 3;
 export class SchemaIndex {
   private readonly byId: ReadonlyMap<string, TableDetail>;
   private readonly joins = new Map<TableDetail, Join[]>();
+  private readonly names = new Map<TableDetail, string[]>();
   private readonly words = new MiniSearch<TableDetail>({
     fields: Object.keys(FIELDS),
     extractField: (table, field) => FIELDS[field]?.text(table) ?? table.id,
@@ -64,10 +65,15 @@ export class SchemaIndex {
     const matches = found.map(({ id, score, terms }) => {
       const table = this.byId.get(id)!;
       // A question that holds a table's whole name means that table more than its longer namesakes.
-      const named = termsOf(table.name).every((term) => asked.includes(term));
+      const named = this.nameTerms(table).every((term) => asked.includes(term));
       return { table, terms, score: named ? score * 3 : score };
     });
     return matches.sort((a, b) => b.score - a.score);
+  }
+
+  private nameTerms(table: TableDetail): string[] {
+    if (!this.names.has(table)) this.names.set(table, termsOf(table.name));
+    return this.names.get(table)!;
   }
 
   joinsOf(table: TableDetail): readonly Join[] {
