@@ -15,7 +15,16 @@ import { renderFailure, toFailure, unavailable } from './failure';
 import { renderManifest, survey, toManifest } from './manifest';
 import { renderRows } from './rows';
 import { inputSchemaOf, requestSchema, validated, type Request } from './schemas';
-import { failureFor, mayCall, visibleDomain, withoutHidden, withoutHiddenAdvice, withoutHiddenLines } from './scopes';
+import {
+  failureFor,
+  mayCall,
+  visibleDomain,
+  withoutHidden,
+  withoutHiddenAdvice,
+  withoutHiddenFixes,
+  withoutHiddenLines,
+  withoutHiddenNotes,
+} from './scopes';
 import { escapeText } from './text/escape';
 import { maskedLine } from './text/masked';
 import { outline } from './text/outline';
@@ -148,8 +157,9 @@ class Call {
 
   private result(child: Child, payload: unknown, { metadata, ...notes }: LocalContext): Outcome {
     const warnings = notes.warnings.map((text) => withoutHidden(text, this.caller, { keepFirstClause: true }));
-    const { data, error } = child.output.safeParse(payload);
+    const { data: checked, error } = child.output.safeParse(payload);
     if (error) throw new SluiceError(RESULT_INVALID, `The result breaks its schema at ${error.issues[0]?.path.join('.')}.`);
+    const data = withoutHiddenFixes(checked, this.caller);
     const truncated = (data as { truncated?: unknown }).truncated === true;
     const envelope: Result = {
       mode: 'result',
@@ -169,7 +179,7 @@ class Call {
       warnings,
     };
     const render = () =>
-      (this.ownText ?? child.render ?? outline)(data, metadata) +
+      withoutHiddenNotes((this.ownText ?? child.render ?? outline)(data, metadata), this.caller) +
       maskedLine(metadata) +
       warnings.map((text) => `\n# Warning: ${escapeText(text)}`).join('');
     return { envelope, render };

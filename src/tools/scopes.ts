@@ -31,7 +31,7 @@ export function visibleDomain(domain: Domain, caller: Scoped): Domain {
   const children = domain.children
     .filter((child) => mayDiscover(caller, domain, child))
     .map((child) => {
-      const description = withoutHidden(child.description, caller);
+      const description = withoutHidden(child.description, caller) || `${child.title}.`;
       return description === child.description ? child : { ...child, description };
     });
   return { ...domain, summary: withoutHidden(domain.summary, caller), children };
@@ -69,6 +69,21 @@ export function withoutHiddenAdvice<Value>(value: Value, caller: Scoped): Value 
   return JSON.parse(JSON.stringify(value), (key, item: unknown) =>
     !ADVICE.has(key) ? item : Array.isArray(item) ? item.map(clean).filter(Boolean) : clean(item),
   ) as Value;
+}
+
+/** A payload is the database's text, but for each finding's fix and a semantic context's note on what to do next. */
+export function withoutHiddenFixes<Data>(data: Data, caller: Scoped): Data {
+  const hidden = hiddenNames(caller);
+  if (!hidden || 'rows' in (data as object) || !hidden.test(JSON.stringify(data))) return data;
+  return JSON.parse(JSON.stringify(data), function (this: object, key, item: unknown) {
+    const ours = (key === 'fix' && 'severity' in this) || (key === 'recommendation' && 'finding_code' in this);
+    return typeof item === 'string' && (ours || key === 'execution_boundary') ? withoutHidden(item, caller) : item;
+  }) as Data;
+}
+
+/** In an answer's text, only the lines that start with `#` are our own. */
+export function withoutHiddenNotes(text: string, caller: Scoped): string {
+  return hiddenNames(caller) ? text.replace(/^#.*/gm, (note) => withoutHidden(note, caller, { keepFirstClause: true })) : text;
 }
 
 const patterns = new WeakMap<object, RegExp | undefined>();

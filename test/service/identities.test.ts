@@ -155,6 +155,21 @@ describe('identities and scopes', needs('postgres'), () => {
     }
   });
 
+  test('a result names no hidden child in its advice, and keeps the data as it is', async () => {
+    await server.admin(
+      `CREATE TABLE events (at timestamptz); INSERT INTO events VALUES ('2020-01-01'); GRANT SELECT ON events TO ana`,
+    );
+    const scopes = ['db_pipeline:monitor_data_freshness', 'db_query:execute_query'].map((child) => `child:call:${child}`);
+    const advice = async (name, ...more) => {
+      const client = await service.connect(await createToken(home, name, ...scoped(...scopes, ...more)));
+      assert.deepEqual(await client.rows("SELECT 'See list_tables.' AS fix"), [['See list_tables.']]);
+      const { data } = await client.ask('db_pipeline.monitor_data_freshness', { table: 'events', time_column: 'at' });
+      return data.findings[0].fix;
+    };
+    assert.match(await advice('wider', 'child:discover:db_pipeline:get_ingestion_status'), /get_ingestion_status/);
+    assert.doesNotMatch(await advice('tighter'), /get_ingestion_status/);
+  });
+
   test('one token learns nothing of the domains that another of the same subject has used', async () => {
     const north = { realm: { roles: ['north'] } };
     await (await service.connect(await signed(north))).ask('db_governance');

@@ -18,7 +18,7 @@ function* networkProblems({ settings, edition }: Service) {
   const local = isLoopbackName(host);
   if (noAuth && !local) yield `--no-auth is refused off loopback, and --host is ${host}.`;
   if (noAuth && (trustedProxies.length > 0 || (publicUrl && !isLoopbackName(new URL(publicUrl).hostname))))
-    yield '--no-auth is refused with --trust-proxy or a --public-url off loopback, since others could then reach the service.';
+    yield '--no-auth is refused with --trust-proxy or a --public-url off loopback, which let others in.';
   if (!tlsCert !== !tlsKey) yield '--tls-cert and --tls-key go together.';
   if (!local && !tlsCert && trustedProxies.length === 0) {
     const risk = `On --host ${host}, tokens would cross the network unencrypted. Give --tls-cert and --tls-key, or --trust-proxy.`;

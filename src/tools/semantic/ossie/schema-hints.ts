@@ -1,5 +1,6 @@
 import type { Scope } from '../../../engines/catalog';
 import { SluiceError } from '../../../errors/sluice-error';
+import { knowsDomain } from '../../../runtime/caller';
 import type { Database } from '../../../runtime/database';
 import { escapeText } from '../../text/escape';
 import { ansiOf, withReferences } from './expressions';
@@ -9,6 +10,7 @@ import { viewsOf, type View } from './visibility';
 
 /** For `get_schema_context`: the tables and columns that a question means by a model's words, and lines that say so. */
 export async function schemaHints(database: Database, scope: Scope, question: string, maxChars: number) {
+  if (!knowsDomain(database.caller, 'db_semantic')) return { words: [], text: '' };
   const registry = await loadRegistry(database.connection).catch((error: unknown) => {
     if (!(error instanceof SluiceError)) throw error;
   });
