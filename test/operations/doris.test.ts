@@ -245,6 +245,11 @@ describe('operations on a stand-in for Doris', needs('mariadb'), () => {
     const fallback = await native.envelope(LINEAGE, { object: 'report', column: 'amount' });
     assert.deepEqual([fallback.data.active_path, fallback.metadata.status], ['audit_sql_inference', 'partial']);
 
+    newer.route(/^\/metrics$/, 'doris_be_file_cache_index_queue_size 4\ndoris_be_file_cache_hits 9\n', 'be');
+    assert.equal((await native.availability('db_cluster.get_cache_status')).active_variant, 'file_cache_queue_metrics');
+    const cached = async (args) => Object.values((await native.data('db_cluster.get_cache_status', args)).nodes[0].metrics);
+    assert.deepEqual([await cached({}), await cached({ include_queues: true })], [[9], [4, 9]]);
+
     const tasks = Array.from({ length: 300 }, (_, n) => ({
       TABLET_ID: n,
       TABLE_ID: n < 299 ? 1 : 2,

@@ -75,7 +75,11 @@ for (const engine of ['mysql', 'mariadb']) {
       if (server.engine === 'mariadb') await server.admin('SET GLOBAL innodb_max_purge_lag_wait = 0');
       const wasted = await eventually(async () => {
         await server.admin('ANALYZE TABLE bloated');
-        return found(await sluice.data(target, { state: 'fragmented', limit: 1 }), 'FREE_SPACE_RECLAIMABLE', 'bloated');
+        return found(
+          await sluice.data(target, { state: 'fragmented', table: 'BLOAT', limit: 1 }),
+          'FREE_SPACE_RECLAIMABLE',
+          'bloated',
+        );
       });
       await apply(server, wasted.fix);
 

@@ -58,7 +58,9 @@ const label = (key: string) => literal(key.replaceAll('_', ' '));
 function blocks(value: unknown, level: number): string[] {
   if (value instanceof Grid) return [String(value)];
   if (Array.isArray(value))
-    return value.some((item) => 'metrics' in item) ? value.flatMap((item) => blocks(item, level)) : [tableOf(value)];
+    return value.some((item) => !isRecord(item) || 'metrics' in item)
+      ? value.flatMap((item) => blocks(item, level))
+      : [tableOf(value)];
   if (!isRecord(value)) return [String(value).replace(/^/gm, '    ')];
   const entries = Object.entries(value).filter(([key, field]) => !isEmpty(field) && !(key === 'truncated' && !field));
   const facts = entries.filter(([, field]) => isShort(field)).map(([key, field]) => `- ${label(key)}: **${cell(field)}**`);
@@ -106,9 +108,8 @@ function cell(value: unknown): string {
     .join(', ');
 }
 
-/** Every sign is escaped, which also keeps an address from turning into a link. */
-const literal = (value: unknown) =>
-  String(value)
-    .replace(/\s+/g, ' ')
-    .trim()
-    .replace(/[!-/:-@[-`{-~]/g, '\\$&');
+/** Every sign is escaped. The preview would still make a link of an address, unless a tag interrupts it. */
+function literal(value: unknown): string {
+  const text = String(value).replace(/\s+/g, ' ').trim();
+  return text.replace(/[!-/:-@[-`{-~]/g, (sign) => `\\${sign}${':@/'.includes(sign) ? '<span></span>' : ''}`);
+}

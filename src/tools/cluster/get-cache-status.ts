@@ -10,7 +10,7 @@ import { anyProbe, POSTGRES_12, rightProbe, TRACK_COUNTS } from '../evidence/pro
 import { among, fields } from '../evidence/records';
 import { INFO_ALLOWED } from '../evidence/redis';
 import { firstOf, read, readOptional } from '../evidence/sources';
-import { BE_METRICS, DORIS_INSTRUMENTS } from './metrics/doris';
+import { BE_METRICS, DORIS_INSTRUMENTS, metricsPresent } from './metrics/doris';
 import { MYSQL_INSTRUMENTS } from './metrics/mysql';
 import { node_ids, nodes, report, type Instruments } from './metrics/node';
 import { POSTGRES_INSTRUMENTS } from './metrics/postgres';
@@ -47,6 +47,20 @@ export const getCacheStatus = defineOperation({
   variants: [
     { ...ON_POSTGRES, name: 'buffer_statistics', probes: [POSTGRES_12, TRACK_COUNTS], run: postgresCache },
     { ...ON_MYSQL, name: 'buffer_pool_status', run: measuring(MYSQL_INSTRUMENTS) },
+    {
+      ...ON_DORIS,
+      name: 'advanced_cache_types',
+      versions: ['>=4.1.0'],
+      probes: [BE_METRICS, metricsPresent('advanced_cache_metrics_present', /condition_cache/, /parquet.*page_cache/)],
+      run: dorisCache,
+    },
+    {
+      ...ON_DORIS,
+      name: 'file_cache_queue_metrics',
+      versions: ['>=4.0.7,<4.1.0'],
+      probes: [BE_METRICS, metricsPresent('file_cache_queue_metrics_present', /file_cache.*queue/)],
+      run: dorisCache,
+    },
     { ...ON_DORIS, name: 'file_cache', probes: [DORIS_CACHE_READABLE], run: dorisCache },
     { ...ON_REDIS, name: 'keyspace_info', probes: [INFO_ALLOWED], run: measuring(REDIS_INSTRUMENTS) },
   ],

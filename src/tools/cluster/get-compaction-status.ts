@@ -1,9 +1,8 @@
 import * as z from 'zod';
-import type { Probe } from '../../runtime/capabilities/probe';
 import { database, name, schema } from '../arguments';
 import { findings } from '../evidence/findings';
 import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES, ON_REDIS } from '../evidence/operation';
-import { POSTGRES_12, PROCESS_RIGHT, TRACK_COUNTS } from '../evidence/probes';
+import { caveat, POSTGRES_12, PROCESS_RIGHT, TRACK_COUNTS } from '../evidence/probes';
 import { INFO_ALLOWED } from '../evidence/redis';
 import { paging } from '../lists';
 import { summarisedCompactions, trackedCompactions, TRACKER_READABLE } from './compaction/doris';
@@ -23,15 +22,11 @@ const input = z.strictObject({
 
 export type CompactionArguments = z.output<typeof input>;
 
-const SUMMARY_ONLY: Probe = {
-  id: 'legacy_compaction_status_readable',
-  run: () => ({
-    status: 'degraded',
-    reason_code: 'CAPABILITY_DEGRADED',
-    limitation: "Only the backends' totals are known.",
-    remedy: 'Use Doris 4.0.6, 4.1.1 or later, which list each task.',
-  }),
-};
+const SUMMARY_ONLY = caveat(
+  'legacy_compaction_status_readable',
+  "Only the backends' totals are known.",
+  'Use Doris 4.0.6, 4.1.1 or later, which list each task.',
+);
 
 export const getCompactionStatus = defineOperation({
   name: 'get_compaction_status',

@@ -8,7 +8,7 @@ import { POSTGRES_12, TRACK_COUNTS } from '../evidence/probes';
 import { among } from '../evidence/records';
 import { INFO_ALLOWED } from '../evidence/redis';
 import { warn } from '../evidence/sources';
-import { ANY_METRICS, DORIS_INSTRUMENTS } from './metrics/doris';
+import { ANY_METRICS, DORIS_INSTRUMENTS, metricsPresent } from './metrics/doris';
 import { MYSQL_INSTRUMENTS } from './metrics/mysql';
 import { node_ids, nodes, report, type Instruments } from './metrics/node';
 import { POSTGRES_INSTRUMENTS } from './metrics/postgres';
@@ -29,6 +29,16 @@ export const getMonitoringMetrics = defineOperation({
   variants: [
     { ...ON_POSTGRES, name: 'statistics_views', probes: [POSTGRES_12, TRACK_COUNTS], run: measuring(POSTGRES_INSTRUMENTS) },
     { ...ON_MYSQL, name: 'status_counters', run: measuring(MYSQL_INSTRUMENTS) },
+    {
+      ...ON_DORIS,
+      name: 'observability_4_0_7',
+      versions: ['>=4.0.7,<4.1.0'],
+      probes: [
+        ...ANY_METRICS,
+        metricsPresent('enhanced_metrics_present', /connection.*limit/, /routine_load/, /file_cache.*queue/),
+      ],
+      run: measuring(DORIS_INSTRUMENTS),
+    },
     { ...ON_DORIS, name: 'base_metrics', probes: ANY_METRICS, run: measuring(DORIS_INSTRUMENTS) },
     { ...ON_REDIS, name: 'info', probes: [INFO_ALLOWED], run: measuring(REDIS_INSTRUMENTS) },
   ],

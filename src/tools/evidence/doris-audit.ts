@@ -24,7 +24,8 @@ export const SUCCEEDED = sql`LOWER(COALESCE(state, '')) IN ('ok', 'eof', 'succes
 export const within = (minutes: number) => sql`${identifier('time')} >= DATE_SUB(NOW(), INTERVAL ${minutes} MINUTE)`;
 
 /** Narrows on the server. It may let through more than it should, and never less. */
-export const mentions = (text: string) => sql`LOWER(stmt) LIKE ${`%${text.toLowerCase().replace(/[\\`]/g, '%')}%`}`;
+export const mentions = (text: string) =>
+  sql`LOWER(stmt) LIKE ${`%${text.toLowerCase().replace(/[\\`]|(?!\p{ASCII})\p{Ll}/gu, '%')}%`}`;
 
 /** Where an audited statement looked up bare names. */
 export const placeOf = (row: Row) => [textOf(row.catalog) ?? INTERNAL_CATALOG, bareDatabase(row.db)];

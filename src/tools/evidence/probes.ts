@@ -55,6 +55,11 @@ export function wanted(probe: Probe, limitation: string): Probe {
   };
 }
 
+/** For a variant that can never be more than degraded. */
+export function caveat(id: string, limitation: string, remedy?: string): Probe {
+  return { id, run: () => ({ status: 'degraded', reason_code: 'CAPABILITY_DEGRADED', limitation, remedy }) };
+}
+
 /** Holds if any of the probes does. Otherwise the first one speaks for them. */
 export function anyProbe(id: string, ...probes: Probe[]): Probe {
   return {

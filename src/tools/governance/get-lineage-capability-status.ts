@@ -3,7 +3,7 @@ import { sql } from '../../sql/template';
 import type { Context } from '../child';
 import { AUDIT_LOG, AUDIT_READABLE, AUDIT_SOURCE, within } from '../evidence/doris-audit';
 import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES } from '../evidence/operation';
-import { holds } from '../evidence/probes';
+import { holds, POSTGRES_12 } from '../evidence/probes';
 import { amount, isTrue, textOf } from '../evidence/records';
 import { optional, read, readOptional } from '../evidence/sources';
 import { mysqlFlows } from '../lineage/mysql';
@@ -20,7 +20,7 @@ export const getLineageCapabilityStatus = defineOperation({
   input: z.strictObject({}),
   output: z.looseObject({ status: z.string(), active_path: z.string(), limitations: z.array(z.string()) }),
   variants: [
-    { ...ON_POSTGRES, name: 'view_lineage_status', run: async () => viewStatus(0) },
+    { ...ON_POSTGRES, name: 'view_lineage_status', probes: [POSTGRES_12], run: async () => viewStatus(0) },
     { ...ON_MYSQL, name: 'view_lineage_status', run: async (_, context) => viewStatus((await mysqlFlows(context)).unread) },
     { ...ON_DORIS, name: 'audit_lineage_status', probes: [AUDIT_READABLE], run: (_, context) => dorisStatus(context) },
     { ...ON_DORIS, name: 'native_lineage_status', probes: NATIVE_LINEAGE, run: (_, context) => dorisStatus(context) },
@@ -47,9 +47,9 @@ async function dorisStatus(context: Context) {
 
   const configured = database.connection.settings.lineageStore !== undefined;
   const totals = sql`SELECT COUNT(*) AS row_count, MAX(event_time) AS latest,
-    MAX(event_time) >= DATE_SUB(NOW(), INTERVAL ${RECENT_MINUTES} MINUTE) AS recent FROM ${storeOf(database)}`;
+    MAX(event_time) >= DATE_SUB(NOW(), INTERVAL ${RECENT_MINUTES} MINUTE) AS is_recent FROM ${storeOf(database)}`;
   const [store] = configured ? await readOptional(context, 'lineage_event_store', totals) : [];
-  const recent = isTrue(store?.recent);
+  const recent = isTrue(store?.is_recent);
   const readable = await holds(context, AUDIT_READABLE);
   const audited = readable
     ? await readOptional(context, AUDIT_SOURCE, sql`SELECT \`time\` FROM ${AUDIT_LOG} WHERE ${within(RECENT_MINUTES)} LIMIT 1`)

@@ -9,6 +9,7 @@ import { database, name, table } from '../arguments';
 import type { Context } from '../child';
 import { definitionOf } from '../evidence/doris-definition';
 import { defineOperation, ON_DORIS } from '../evidence/operation';
+import { caveat } from '../evidence/probes';
 import { amount, amounts, fields, isTrue, parsed, textOf, type Row } from '../evidence/records';
 import { firstOf, optional, read, readOptional } from '../evidence/sources';
 import { fullName, subjectOf } from '../evidence/subjects';
@@ -17,6 +18,11 @@ import { CATALOGS_READABLE, externalCatalog } from './doris-catalogs';
 const MOST_SNAPSHOTS = 50;
 const MOST_PARTITIONS = 100;
 const FORMAT = /iceberg|paimon|hudi|delta/i;
+
+const LIFECYCLE = caveat(
+  'lakehouse_snapshot_features_readable',
+  'Only a table itself shows whether it has deletion vectors or row lineage.',
+);
 
 const input = z.strictObject({
   catalog: name,
@@ -32,7 +38,10 @@ export const inspectLakehouseTable = defineOperation({
   description: 'An Iceberg, Paimon, Hudi or Delta table: snapshots, partitions and pushdown.',
   input,
   output: z.looseObject({ table: z.string(), format: z.string(), columns: z.array(fields) }),
-  variants: [{ ...ON_DORIS, name: 'lakehouse_table_metadata', probes: [CATALOGS_READABLE], run: inspect }],
+  variants: [
+    { ...ON_DORIS, name: 'lakehouse_lifecycle_4_1', versions: ['>=4.1.0'], probes: [CATALOGS_READABLE, LIFECYCLE], run: inspect },
+    { ...ON_DORIS, name: 'lakehouse_table_metadata', probes: [CATALOGS_READABLE], run: inspect },
+  ],
 });
 
 async function inspect(args: z.output<typeof input>, context: Context) {

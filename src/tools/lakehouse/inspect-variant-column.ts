@@ -1,4 +1,3 @@
-import gte from 'semver/functions/gte';
 import * as z from 'zod';
 import type { TableColumn, TableDetail } from '../../engines/catalog';
 import { ARGUMENT_INVALID } from '../../errors/reasons/calls';
@@ -7,18 +6,24 @@ import { SluiceError } from '../../errors/sluice-error';
 import { identifier, joined, sql, type Sql } from '../../sql/template';
 import { name, scope, table } from '../arguments';
 import type { Context } from '../child';
-import { definitionOf, propertiesIn } from '../evidence/doris-definition';
 import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES } from '../evidence/operation';
-import { amount, isTrue, parsed, type Fields } from '../evidence/records';
+import { caveat } from '../evidence/probes';
+import { parsed, type Fields } from '../evidence/records';
 import { consult, guardedRequest, optional, warn } from '../evidence/sources';
 import { columnOf, fullName, subjectOf } from '../evidence/subjects';
 import { partsOf } from '../lineage/flows';
 import { outline } from '../text/outline';
 import { pathOf, shapeOf, shownKey, summarise, type Shape } from './document-shape';
+import { variantSettings } from './variant-settings';
 
 const MOST_ROWS = 20;
 const MOST_SEGMENTS = 16;
 const LIMITS = { maxRows: MOST_ROWS, maxBytes: 16 * 2 ** 20, maxCellBytes: 2 ** 20 };
+
+const MODES = caveat(
+  'variant_advanced_properties_readable',
+  'Only a column itself shows whether it uses sparse or document mode.',
+);
 
 const input = z.strictObject({
   table,
@@ -81,6 +86,7 @@ export const inspectVariantColumn = defineOperation({
   variants: [
     { ...ON_POSTGRES, name: 'json_shape', run: inspection(POSTGRES) },
     { ...ON_MYSQL, name: 'json_shape', run: inspection(MYSQL) },
+    { ...ON_DORIS, name: 'variant_advanced_4_1', versions: ['>=4.1.0'], probes: [MODES], run: inspection(DORIS) },
     { ...ON_DORIS, name: 'variant_type', versions: ['>=2.1.0'], run: inspection(DORIS) },
   ],
 });
@@ -126,36 +132,5 @@ function inspection(documents: Documents) {
       ...(await documents.describe?.(context, subject, column)),
       shape_sample: shapes ? summarise(shapes) : null,
     };
-  };
-}
-
-async function variantSettings(context: Context, table: TableDetail, { type }: TableColumn): Promise<Fields> {
-  const definition = await definitionOf(context, table);
-  // Another column's own properties stand before the table's.
-  const settings = {
-    ...propertiesIn(definition.slice(Math.max(definition.search(/\)\s*ENGINE\s*=/i), 0))),
-    ...propertiesIn(type),
-  };
-  const sparse = isTrue(settings.variant_enable_typed_paths_to_sparse) || Number(settings.variant_sparse_hash_shard_count) > 1;
-  const mode = isTrue(settings.variant_enable_doc_mode) ? 'doc' : sparse ? 'sparse' : 'default';
-  const { version } = context.database.server;
-  const advanced = version !== undefined && gte(version, '4.1.0');
-  const counts = ['max_subcolumns_count', 'sparse_hash_shard_count', 'doc_hash_shard_count', 'doc_materialization_min_rows'];
-  const supported = ['storage_v3', 'sparse_sharding', 'sparse_cache', 'doc_mode'].map((feature) => [
-    `${feature}_supported`,
-    advanced,
-  ]);
-  const typed = type.matchAll(/['"`]([^'"`]+)['"`]\s*:\s*(\w+(?:\([^)]*\)|<[^<>]*>)?)/g);
-  return {
-    typed_paths: [...typed].map(([, path, type]) => ({ path, type })),
-    configuration: {
-      mode,
-      storage_format: settings.storage_format ?? null,
-      storage_v3: settings.storage_format?.toUpperCase() === 'V3',
-      ...Object.fromEntries(counts.map((key) => [key, amount(settings[`variant_${key}`])])),
-      typed_paths_to_sparse: isTrue(settings.variant_enable_typed_paths_to_sparse),
-      flatten_nested: isTrue(settings.variant_enable_flatten_nested),
-    },
-    advanced_capabilities: { detected_server_version: version ?? null, ...Object.fromEntries(supported), configured_mode: mode },
   };
 }

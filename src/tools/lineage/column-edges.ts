@@ -32,9 +32,12 @@ export async function columnEdges(context: Context, known: Flows, flows: readonl
     if (!links) unread++;
     const silent = [...new Set(flow.sources)].filter((source) => !links?.some((link) => link.source_object === source));
     const tableLevel = { source_column: null, target_column: null, dependency_type: 'table_dependency', unread: !links };
-    return [...(links ?? []), ...silent.map((source_object) => ({ source_object, ...tableLevel }))].map((link): ColumnEdge => ({
-      ...link,
+    const all = [...(links ?? []), ...silent.map((source_object) => ({ source_object, ...tableLevel }))];
+    return all.map(({ source_object, source_column, ...link }): ColumnEdge => ({
+      source_object,
+      source_column,
       target_object: flow.target,
+      ...link,
       statement_type: flow.statement_type,
       evidence_type: flow.kind === 'audit_sql_inference' ? flow.kind : 'view_definition_inference',
       source_event_id: flow.query_id ?? null,

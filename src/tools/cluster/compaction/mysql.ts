@@ -22,6 +22,7 @@ const PURGE = sql`
 
 export async function mysqlPurge(args: CompactionArguments, context: Context) {
   const reader = context.database.reader(args);
+  const wants = (state: string) => state.includes(args.state?.toLowerCase() ?? '');
   // In a shared tablespace every table reports the free space of the whole file.
   const tables = sql`
     SELECT * FROM (
@@ -29,7 +30,7 @@ export async function mysqlPurge(args: CompactionArguments, context: Context) {
         IF(@@innodb_file_per_table AND data_free > ${SPARE_BYTES} AND data_free > (data_length + index_length) / 4, 'fragmented', 'ok') AS state
       FROM information_schema.tables
       WHERE ${inScope(reader)} AND table_type = 'BASE TABLE' AND INSTR(LOWER(table_name), LOWER(${args.table ?? ''})) > 0
-    ) t WHERE INSTR(CAST(state AS BINARY), CAST(LOWER(${args.state ?? ''}) AS BINARY)) > 0
+    ) t WHERE IF(state = 'ok', ${wants('ok')}, ${wants('fragmented')})
     ORDER BY free_bytes DESC, name LIMIT ${rowsWanted(args)}`;
   const rows = await readUncached(context, 'information_schema.tables', tables, args);
   const [purge = {}] = await readOptional(context, 'information_schema.innodb_metrics', PURGE);

@@ -78,6 +78,19 @@ export const ANY_METRICS = [
   wanted(BE_METRICS, "No backend's metrics can be read."),
 ];
 
+/** Holds if, between them, the first FE and the first BE report a metric of each kind. */
+export function metricsPresent(id: string, ...kinds: RegExp[]): Probe {
+  return {
+    id,
+    async run(database) {
+      const addresses = (['fe', 'be'] as const).flatMap((role) => addressesOf(database, role).slice(0, 1));
+      const all = await Promise.all(addresses.map((address) => scrape(database, address, { timeoutMs: PROBE_TIMEOUT_MS })));
+      const present = (kind: RegExp) => all.flatMap(Object.keys).some((name) => kind.test(name));
+      return kinds.every(present) ? undefined : { status: 'unsupported', reason_code: 'PROBE_OBJECT_OR_SYNTAX_UNSUPPORTED' };
+    },
+  };
+}
+
 /** A node goes by the id that the cluster gives it. An account that may not list nodes gets their addresses. */
 async function identified({ database }: Context, role: Role) {
   const addresses = addressesOf(database, role);

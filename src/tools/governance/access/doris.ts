@@ -28,7 +28,7 @@ export async function dorisAccess(
   const fields = [
     ...(key ? [sql`${key} AS group_key`] : []),
     ...places,
-    ...(needsText ? [sql`MIN(stmt) AS sample`] : []),
+    ...(needsText ? [sql`MIN(stmt) AS sample_text`] : []),
     ...(recorded ? [sql`MAX(CAST(queried_tables_and_views AS CHAR)) AS recorded`] : []),
     sql`COUNT(*) AS event_count, SUM(CASE WHEN ${SUCCEEDED} THEN 0 ELSE 1 END) AS error_count`,
     ...SUMS.flatMap((name) => (columns.has(name) ? sql`SUM(${identifier(name)}) AS ${identifier(name)}` : [])),
@@ -46,7 +46,7 @@ export async function dorisAccess(
   const matched = rows.flatMap((row) => {
     const { operation, objects } = describeStatement(context, {
       ...row,
-      stmt: row.sample,
+      stmt: row.sample_text,
       queried_tables_and_views: row.recorded,
     });
     const names = {
