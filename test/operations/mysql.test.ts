@@ -7,7 +7,7 @@ import { startMysql } from '../servers/mysql';
 import { eventually } from '../servers/process';
 import { needs } from '../servers/programs';
 import { createNumbers } from '../servers/sql-servers';
-import { apply, codes, found, untilFound } from './helpers';
+import { apply, codes, edgesOf, found, untilFound } from './helpers';
 
 const NODES = 'db_cluster.list_cluster_nodes';
 
@@ -88,6 +88,23 @@ for (const engine of ['mysql', 'mariadb']) {
       await old.query('START TRANSACTION WITH CONSISTENT SNAPSHOT; SELECT * FROM numbers LIMIT 1');
       await server.admin('UPDATE bloated SET pad = uuid() LIMIT 1;'.repeat(10_500));
       assert.equal((await untilFound(sluice, target, {}, 'PURGE_LAGGING')).evidence.oldest_transaction_thread, old.threadId);
+    });
+
+    test("lineage reads the server's own spelling of a view", async () => {
+      await server.admin(`CREATE TABLE \`odd.name\` (day date, year int, doc json, \`from\` varchar(9), gone int);
+        CREATE VIEW exotic AS SELECT date_add(t.day, INTERVAL 1 YEAR) AS later, t.day + INTERVAL t.year DAY AS shifted,
+          group_concat(DISTINCT t.\`from\` ORDER BY t.year SEPARATOR ', ') AS listed, convert(t.\`from\` USING latin1) COLLATE latin1_bin AS coded,
+          j.item, EXISTS (SELECT 1 FROM numbers) OR t.year NOT BETWEEN 1 AND 2 AS flag, t.year IN (1, 2) IS NOT TRUE AS absent
+        FROM \`odd.name\` t USE INDEX (), JSON_TABLE(t.doc, '$[*]' COLUMNS (item int PATH '$')) j GROUP BY t.day, t.year, t.\`from\`, j.item
+        EXCEPT SELECT gone, 1, 1, 1, 1, 1, 1 FROM \`odd.name\``);
+      const edges = edgesOf(await sluice.data('db_governance.trace_column_lineage', { object: 'exotic' }));
+      assert.deepEqual(
+        edges.map((edge) => edge.replace(/"odd.name"\.|exotic\./g, '')),
+        [
+          ...['day ~> later', 'day ~> shifted', 'doc ~> item', 'from ~> coded', 'from ~> listed'],
+          ...['year ~> absent', 'year ~> flag', 'year ~> listed', 'year ~> shifted', 'numbers -> exotic'],
+        ],
+      );
     });
 
     test('an event that cannot run is diagnosed, and the fix starts it', async () => {

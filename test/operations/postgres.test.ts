@@ -9,7 +9,7 @@ import { startCloudberry } from '../servers/cloudberry';
 import { startPostgres } from '../servers/postgres';
 import { eventually, freePort, scratchFolder, serverAccount, startProcess } from '../servers/process';
 import { findProgram, needs } from '../servers/programs';
-import { apply, assertRemedy, codes, found, untilFound } from './helpers';
+import { apply, assertRemedy, codes, edgesOf, found, untilFound } from './helpers';
 
 const NODES = 'db_cluster.list_cluster_nodes';
 const VACUUM = 'db_cluster.get_compaction_status';
@@ -135,6 +135,24 @@ describe('operations that are particular to PostgreSQL', needs('postgres'), () =
     assert.doesNotMatch(JSON.stringify(paused), /hunter22/);
     await server.admin(found(paused, 'INGESTION_JOB_NOT_HEALTHY').fix, 'mirror');
     await eventually(async () => (await server.admin('SELECT * FROM feed', 'mirror')).length === 1);
+  });
+
+  test("lineage reads PostgreSQL's own syntax", async () => {
+    await server.admin(`CREATE SCHEMA "Other"; CREATE TABLE "Other".orders (id int, "Id" int);
+      CREATE VIEW exotic AS SELECT DISTINCT ON (tag) tag, to_jsonb(x.*) AS whole, x."Id" AS upper, v.n, j.id AS merged,
+        count(*) FILTER (WHERE j.name > '') OVER () AS named
+      FROM (customers JOIN change_log USING (id)) j, LATERAL unnest(j.tags) tag, "Other".orders x, (VALUES (1)) v(n)
+      EXCEPT SELECT note, NULL, 1, 1, 1, 1 FROM orders`);
+    assert.deepEqual(edgesOf(await sluice.data('db_governance.trace_column_lineage', { object: 'exotic' })), [
+      'Other.orders.Id => exotic.upper',
+      'Other.orders.Id ~> exotic.whole',
+      'Other.orders.id ~> exotic.whole',
+      'change_log.id => exotic.merged',
+      'customers.id => exotic.merged',
+      'customers.name ~> exotic.named',
+      'customers.tags ~> exotic.tag',
+      'orders -> exotic',
+    ]);
   });
 
   test('commit times tell freshness without a time column', async () => {

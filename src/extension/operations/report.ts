@@ -80,7 +80,10 @@ function blocks(value: unknown, level: number): string[] {
 function tableOf(items: Fields[]): string {
   const spread = ([key, field]: [string, unknown]): [string, unknown][] =>
     isRecord(field)
-      ? Object.entries(field).map(([inner, value]) => [key === 'statistics' ? inner : `${key} ${inner}`, value])
+      ? Object.entries(field).map(([inner, value]) => [
+          key === 'statistics' || inner.startsWith(key) ? inner : `${key} ${inner}`,
+          value,
+        ])
       : [[key, field]];
   const records = items.map(
     (item) =>

@@ -11,9 +11,8 @@ export interface Simplified {
   names: Name[];
 }
 
-const SYNTAX = words(
-  'with recursive select from as case when then else end and or xor not is null in like between true false div lateral',
-);
+const SYNTAX = words('with recursive select from as case when then else end null true false lateral');
+const OPERATORS = words('and or xor not is in like between div against');
 const SILENT = words('distinct distinctrow all binary exists interval inner left right full outer cross semi anti asof unknown');
 const MATCHERS = /^(r?like|regexp|mod|escape|collate|match(_[a-z_]+)?)$/;
 const UNIT = /^(microsecond|second|minute|hour|day|week|month|quarter|year)(s|_[a-z]+)?$/;
@@ -74,22 +73,17 @@ export function simplify(query: Part[]): Simplified {
       if (word === 'interval') interval = true;
       if (interval && UNIT.test(word)) return ((interval = false), '+ 0');
       if (word === 'over') return Array.isArray(parts[at + 1]) ? '+' : '';
-      if (isKeyword(before, 'over') && !Array.isArray(part)) return '';
-      if (
-        word === 'in' ||
-        word === 'like' ||
-        (MATCHERS.test(word) && !isKeyword(before, 'select') && !isComma(before) && !isOperator(before))
-      )
-        return '=';
-      if (word === 'not' && (isKeyword(parts[at + 1], 'in', 'like', 'regexp', 'rlike') || isKeyword(parts[at + 1], 'exists')))
-        return '';
-      if (word === 'except' || (word === 'replace' && leaf(before)?.value === '*')) return word;
-      if (word === 'against') return '+';
-      if (isOperator(part) && (isOperator(before) || leaf(part)!.value !== '*')) return isOperator(before) ? '' : '+';
+      if (isKeyword(before, 'over', 'collate') && !Array.isArray(part)) return '';
+      if (word === 'collate') return '+ 0';
+      // Doris can change what `*` stands for. The parser rejects that, and so the statement counts as unread.
+      if (word === 'except' || (word === 'replace' && (isStar(parts, at - 1) || leaf(before)?.name?.at(-1) === '*'))) return word;
+      const infix = MATCHERS.test(word) && !isKeyword(before, 'select') && !isComma(before) && !isOperator(before);
+      if (infix || OPERATORS.has(word) || (isOperator(part) && !isStar(parts, at))) return '+';
       if (!SYNTAX.has(word) && isCall(parts, at)) return '';
       return Array.isArray(part) && !isQuery(part) ? call(part, before) : atom(part);
     });
-    return pieces.join(' ');
+    // Which operator joins two values makes no difference to where they come from.
+    return pieces.join(' ').replace(/\+(\s*\+)+/g, '+');
   }
 
   function call(parts: Part[], callee?: Part): string {
@@ -104,7 +98,10 @@ export function simplify(query: Part[]): Simplified {
         return isQuery(part) ? atom(part) : mentions(part.slice(isKeyword(parts[at - 1], ...TAKES_A_UNIT) ? 1 : 0));
       const word = part.type === 'word' ? part.value : '';
       const keyword =
-        [SYNTAX, SILENT, IN_CALLS].some((set) => set.has(word)) || MATCHERS.test(word) || (intervals && UNIT.test(word));
+        [SYNTAX, OPERATORS, SILENT, IN_CALLS].some((set) => set.has(word)) ||
+        MATCHERS.test(word) ||
+        isKeyword(parts[at - 1], 'collate') ||
+        (intervals && UNIT.test(word));
       return part.name && part.name.at(-1) !== '*' && !keyword && !isCall(parts, at) ? refer(part.name) : [];
     });
   }
@@ -153,6 +150,9 @@ function upTo(parts: Part[], ...keywords: string[]): Part[] {
 }
 
 const isOperator = (part: Part | undefined) => leaf(part)?.type === 'symbol' && /[-+*/%<>=!|&^~]/.test(leaf(part)!.value);
+
+const isStar = (parts: Part[], at: number) =>
+  leaf(parts[at])?.value === '*' && (isComma(parts[at - 1]) || isKeyword(parts[at - 1], 'select', 'distinct', 'all'));
 
 /** A word before a parenthesis names a function, and before a string a type or a character set. */
 function isCall(parts: Part[], at: number): boolean {

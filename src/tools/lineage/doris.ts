@@ -71,6 +71,8 @@ async function addAudited(context: Context, found: StatementFlows, root: string,
     for (const row of rows) {
       const key = JSON.stringify([placeOf(row), row.stmt]);
       if (seen.size === seen.add(key).size) continue;
+      // Doris marks a statement that it has cut short. The tables in what is left still count.
+      if (/\/\* truncated[^*]*\*\/\s*$/.test(String(row.stmt))) found.unread++;
       const facts = { evidence: AUDIT_SOURCE, query_id: textOf(row.query_id), observed_at: textOf(row.time) };
       found.add(textOf(row.stmt), placeOf(row), { kind: 'audit_sql_inference', ...facts });
     }

@@ -23,13 +23,15 @@ const PURGE = sql`
 export async function mysqlPurge(args: CompactionArguments, context: Context) {
   const reader = context.database.reader(args);
   const wants = (state: string) => state.includes(args.state?.toLowerCase() ?? '');
-  // In a shared tablespace every table reports the free space of the whole file.
+  // In a shared tablespace every table reports the free space of the whole file. Without the inner LIMIT, MariaDB
+  // tests the state before it has read the sizes.
   const tables = sql`
     SELECT * FROM (
       SELECT table_schema AS db, table_name AS name, table_rows, data_length + index_length AS used_bytes, data_free AS free_bytes,
         IF(@@innodb_file_per_table AND data_free > ${SPARE_BYTES} AND data_free > (data_length + index_length) / 4, 'fragmented', 'ok') AS state
       FROM information_schema.tables
       WHERE ${inScope(reader)} AND table_type = 'BASE TABLE' AND INSTR(LOWER(table_name), LOWER(${args.table ?? ''})) > 0
+      LIMIT 1000000
     ) t WHERE IF(state = 'ok', ${wants('ok')}, ${wants('fragmented')})
     ORDER BY free_bytes DESC, name LIMIT ${rowsWanted(args)}`;
   const rows = await readUncached(context, 'information_schema.tables', tables, args);

@@ -25,7 +25,11 @@ export function ownEvents(context: Context, filter: AuditFilter, count: number) 
       for await (const text of createInterface({ input: createReadStream(path), signal: caller.signal })) {
         const line = (text.includes(identity) || text.includes('"event":"end"') ? parsed(text) : undefined) as Line | undefined;
         if (line?.event === 'start') {
-          const mine = line.identity === caller.identity && line.connection === database.connection.name;
+          // What the person runs in the editor is logged under the same name as their agents' calls.
+          const mine =
+            line.identity === caller.identity &&
+            (caller.actor === 'person' || line.surface !== 'editor') &&
+            line.connection === database.connection.name;
           if (
             mine &&
             isOpen(context, line.scope?.database, line.scope?.catalog) &&

@@ -120,16 +120,22 @@ function insertJob(row: Row, context: Context, database: string): Job[] {
   if ((target?.at(-2) ?? database) !== database) return [];
   const counts = amounts(row, 'succeeded_task_count:succeed_task_count failed_task_count canceled_task_count');
   const type = (textOf(row.current_offset) ?? textOf(row.end_offset)) ? 'continuous_load' : 'insert_job';
-  const insert = job(type, row.id, row, `Remove the cause, then RESUME JOB WHERE jobName = '${row.name}';`, {
-    database: target?.at(-2) ?? null,
-    table: target?.at(-1) ?? null,
-    error: foreignText(context, row.error_msg),
-    ...pick(row, 'name execute_type recurring_strategy create_time'),
-    ...counts,
-    current_offset: foreignText(context, row.current_offset),
-    end_offset: foreignText(context, row.end_offset),
-    load_statistics: parsed(row.load_statistic),
-  });
+  const insert = job(
+    type,
+    row.id,
+    row,
+    `Remove the cause, then RESUME JOB WHERE jobName = '${String(row.name).replace(/['\\]/g, '\\$&')}';`,
+    {
+      database: target?.at(-2) ?? null,
+      table: target?.at(-1) ?? null,
+      error: foreignText(context, row.error_msg),
+      ...pick(row, 'name execute_type recurring_strategy create_time'),
+      ...counts,
+      current_offset: foreignText(context, row.current_offset),
+      end_offset: foreignText(context, row.end_offset),
+      load_statistics: parsed(row.load_statistic),
+    },
+  );
   insert.findings.push(...FAILURES(counts.failed_task_count, row.name, counts, 'Read ErrorMsg in tasks("type"="insert").'));
   return [insert];
 }
