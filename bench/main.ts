@@ -7,6 +7,7 @@ import { everyChild } from './children';
 import { installPeers, NODE } from './contestants';
 import { createBigTable, createManyTables, createReader, ROOMY } from './data';
 import { inEditor } from './editor';
+import { overHttp } from './http';
 import { againstPeers } from './peers';
 import { soak } from './soak';
 
@@ -19,6 +20,7 @@ const { values: options, positionals } = parseArgs({
 const PARTS = {
   peers: (server, url) => againstPeers(server, url, new RegExp(options.rows, 'i')),
   soak,
+  http: (server, url) => server.engine === 'postgres' && overHttp(url),
   editor: (server, url) => server.engine === 'postgres' && inEditor(url),
 };
 

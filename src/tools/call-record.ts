@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { CANCELLED } from '../errors/reasons/calls';
+import { WORKSPACE_UNTRUSTED } from '../errors/reasons/connections';
+import { ACCESS_PAUSED } from '../errors/reasons/other-agents';
 import type { AuditEnd, AuditStart } from '../runtime/audit';
 import type { Caller } from '../runtime/caller';
 import type { Connection } from '../runtime/connection';
@@ -66,7 +68,8 @@ export function endRecord(request_id: string, envelope: Envelope, duration_ms: n
   const { code, message, details } = envelope.error;
   const { reason_code } = details;
   if (reason_code === CANCELLED.name) return { request_id, outcome: 'cancelled', reason_code, duration_ms };
-  const refused = code !== 'CHILD_EXECUTION_FAILED' && code !== 'CHILD_EXECUTION_TIMEOUT' && code !== 'CHILD_RESULT_INVALID';
+  const failed = code === 'CHILD_EXECUTION_FAILED' || code === 'CHILD_EXECUTION_TIMEOUT' || code === 'CHILD_RESULT_INVALID';
+  const refused = !failed || reason_code === ACCESS_PAUSED.name || reason_code === WORKSPACE_UNTRUSTED.name;
   const ownWords = refused && details.server_code === undefined;
   return {
     request_id,

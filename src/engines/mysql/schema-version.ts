@@ -28,12 +28,12 @@ export async function schemaVersion(reader: Reader, previous?: SchemaVersion): P
   // MySQL counts its idle event scheduler as running.
   const idleThreads = reader.server.engine === 'mysql' && scheduler?.state === 'ON' ? 2 : 1;
   const digest = (fields: Sql, view: Sql) => sql`(
-    SELECT CONCAT(COUNT(*), ':', COALESCE(SUM(CRC32(CONCAT_WS('/', CAST(table_schema AS BINARY), CAST(table_name AS BINARY), ${fields}))), 0))
+    SELECT CONCAT(COUNT(*), ':', COALESCE(SUM(CRC32(
+      CONCAT_WS('/', CAST(table_schema AS BINARY), CAST(table_name AS BINARY), ${fields}))), 0))
     FROM information_schema.${view} WHERE ${inScope(reader)})`;
   const [row] = await reader.select<{ fingerprint: string }>(sql`SELECT CONCAT_WS(' ',
     ${digest(sql`table_comment`, sql`tables`)},
-    ${digest(sql`column_name, ordinal_position, column_type, is_nullable, column_key, column_comment, generation_expression`, sql`columns`)},
-    ${digest(sql`column_name, referenced_table_name, referenced_column_name`, sql`key_column_usage`)},
-    ${digest(sql`view_definition`, sql`views`)}) AS fingerprint`);
+    ${digest(sql`column_name, ordinal_position, column_type, is_nullable, column_key, column_comment`, sql`columns`)},
+    ${digest(sql`column_name, referenced_table_name, referenced_column_name`, sql`key_column_usage`)}) AS fingerprint`);
   return { fingerprint: row!.fingerprint, shortcut: Number(Threads_running) <= idleThreads ? shortcut : undefined };
 }

@@ -31,7 +31,8 @@ export const USER_SCHEMA = sql`n.nspname !~ '^pg_' AND n.nspname <> 'information
 
 /** The live counter is fresher than the planner's figure, which is negative or zero until the first ANALYZE. */
 export const ROW_ESTIMATE = sql`
-  CASE WHEN c.relkind IN ('v', 'f') THEN NULL WHEN pg_stat_get_live_tuples(c.oid) > 0 AND c.relpages <= 0 THEN pg_stat_get_live_tuples(c.oid)
+  CASE WHEN c.relkind IN ('v', 'f') THEN NULL
+    WHEN pg_stat_get_live_tuples(c.oid) > 0 AND c.relpages <= 0 THEN pg_stat_get_live_tuples(c.oid)
     WHEN c.reltuples >= 0 THEN c.reltuples::bigint END`;
 
 /** From page counts, which take no lock. */

@@ -19,7 +19,8 @@ export function registerLooseningReview(sluice: Sluice): void {
     if (state === announced) return;
     announced = state;
     if (waiting.length === 0) return;
-    const message = `connections.json was changed outside Sluice. The change to ${waiting.map(({ name }) => name).join(', ')} waits for you.`;
+    const names = waiting.map(({ name }) => name).join(', ');
+    const message = `connections.json was changed outside Sluice. The change to ${names} waits for you.`;
     if (await vscode.window.showWarningMessage(plainText(message), 'Review'))
       await vscode.commands.executeCommand('sluice.reviewChanges');
   }

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { editorsFolder, onMessage, send, type AttachedCall } from './messages';
 
-/** Listens on a socket that only this user can open: it lies in a private folder, or on Windows is a pipe that only its owner can write. */
+/** Only this user can open the socket: it lies in a private folder, or on Windows is a pipe that only its owner can write. */
 export async function listenForAgents(home: string, answer: (call: AttachedCall, signal: AbortSignal) => Promise<unknown>) {
   const server = createServer((socket) => {
     const running = new Map<number, AbortController>();
