@@ -1,3 +1,4 @@
+import { exportSPKI, generateKeyPair, SignJWT } from 'jose';
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
@@ -5,6 +6,7 @@ import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { sluice } from '../clients/command';
 import { serve } from '../clients/mcp';
+import { BINDINGS, MODEL, modelFolder } from '../semantic/files';
 import { DORIS_PASSWORDS, startDoris } from '../servers/doris';
 import { scratchFolder } from '../servers/process';
 import { connect, homeWith, send, startService, STRONG_SECRET } from './service';
@@ -159,6 +161,28 @@ describe('--compat doris, on the stand-in', () => {
     const { origin } = await startService(homeWith(), ['--compat', 'doris'], { env: { ENABLE_DORIS_OAUTH_AUTH: 'true' } });
     const { scopes_supported } = (await send(`${origin}/.well-known/oauth-protected-resource`)).json;
     assert.ok(scopes_supported.includes('tool:list') && !scopes_supported.join().includes('child:'));
+  });
+
+  test('takes its JWT and Ossie settings, and offers models as resources', async () => {
+    const { publicKey, privateKey } = await generateKeyPair('RS256');
+    const { folder, write } = modelFolder();
+    const inShop = (text) => text.replaceAll('buyers', 'customers').replaceAll('deals', 'orders');
+    write(inShop(MODEL), inShop(BINDINGS));
+    const env = {
+      ENABLE_JWT_AUTH: 'true',
+      JWT_PUBLIC_KEY: (await exportSPKI(publicKey)).replaceAll('\n', '\\n'),
+      OSSIE_ENABLED: 'true',
+      OSSIE_MODEL_DIRECTORY: folder,
+      OSSIE_BINDING_MANIFEST: 'bindings.yaml',
+    };
+    const args = ['--compat', 'doris', '--db-host', '127.0.0.1', '--db-port', doris.port, '--db-database', 'shop'];
+    const claims = { sub: 'ana', iss: 'doris-mcp-server', aud: 'doris-mcp-client' };
+    const token = await new SignJWT(claims).setExpirationTime('1h').setProtectedHeader({ alg: 'RS256' }).sign(privateKey);
+    const client = await (await startService(homeWith(), args, { env })).connect(token);
+    const { uri } = (await client.listResources()).resources.at(-1);
+    assert.match(uri, /^doris:\/\/semantic\/models\/retail%2Fmain\/\w+$/);
+    assert.equal(JSON.parse((await client.readResource({ uri })).contents[0].text).provenance.model_ref, 'retail/main');
+    await assert.rejects(client.readResource({ uri: `${uri}0` }));
   });
 
   test('serves flat tools over stdio', async () => {
