@@ -39,7 +39,7 @@ export async function overHttp(url, { seconds = 60, protocols = [VERSION, '2025-
         },
       );
       const lookUp = clientOf(port, protocol, contestant);
-      await load(lookUp, server.pid, Math.min(seconds / 2, 5));
+      await load(lookUp, server.pid, Math.min(seconds / 2, 15));
       const { times, errors, memory, cpuMs } = await load(lookUp, server.pid, seconds);
       const cells = [
         figure(Math.round(times.length / seconds)),
