@@ -50,5 +50,15 @@ export function exactInteger(text: string): number | string {
 }
 
 export function toRecords<Row>({ columns, rows }: RowSet): Row[] {
-  return rows.map((row) => Object.fromEntries(columns.map(({ name }, index) => [name, row[index]])) as Row);
+  return rows.map(recordMaker<Row>(columns));
+}
+
+export function recordMaker<Row>(columns: readonly Column[]): (row: readonly Cell[]) => Row {
+  // Copies of one object share its shape, and take a column named __proto__ like any other.
+  const blank: Record<string, Cell | undefined> = Object.fromEntries(columns.map(({ name }) => [name, null]));
+  return (row) => {
+    const record = { ...blank };
+    for (let index = 0; index < columns.length; index++) record[columns[index]!.name] = row[index];
+    return record as Row;
+  };
 }

@@ -1,6 +1,7 @@
 import { INTERNAL_CATALOG, type Reader, type Scope } from '../engines/catalog';
-import { toRecords, type RowLimits, type RowSet } from '../engines/rows';
+import { recordMaker, type RowLimits, type RowSet } from '../engines/rows';
 import type { Server, Step } from '../engines/session';
+import { mapInSlices } from '../engines/slices';
 import { WHOLE } from '../engines/wire/exchange';
 import { ARGUMENT_INVALID, EXECUTION_FAILED, OBJECT_NOT_FOUND } from '../errors/reasons/calls';
 import { SluiceError } from '../errors/sluice-error';
@@ -94,7 +95,7 @@ export class Database {
     const scope = this.admitScope({ catalog, database, schema });
     const selectAll = async (...templates: Sql[]) => {
       const results = await this.run(scope, timeoutMs, (server) => templates.map((template) => ownStep(server, template)));
-      return results.map((result) => toRecords(whole(result)));
+      return Promise.all(results.map(whole).map(({ columns, rows }) => mapInSlices(rows, recordMaker(columns))));
     };
     return {
       server: this.server,

@@ -1,5 +1,6 @@
 import { joined, sql } from '../../sql/template';
 import { onlyInternalCatalog, splitQualified, type Catalog, type Partition, type Reader, type Size } from '../catalog';
+import { mapInSlices } from '../slices';
 import { reviewAccount } from './account';
 import { describeTables } from './describe';
 import { schemaVersion } from './schema-version';
@@ -16,7 +17,7 @@ export const mysqlCatalog: Catalog = {
   async tables(reader, withSizes) {
     const rows = await reader.select<TableRow & Size>(sql`
       SELECT ${TABLE_FIELDS}, ${withSizes ? SIZE_FIELDS : NO_SIZE_FIELDS} FROM information_schema.tables WHERE ${inScope(reader)}`);
-    return rows.map((row) => toTable(reader, row));
+    return mapInSlices(rows, (row) => toTable(reader, row));
   },
 
   candidates,

@@ -1,5 +1,6 @@
 import { sql } from '../../sql/template';
 import { groupBy, type Reader, type Size, type Table, type TableColumn, type TableDetail } from '../catalog';
+import { mapInSlices } from '../slices';
 import { inScope, SIZE_FIELDS, sqlNameOf, TABLE_FIELDS, tableId, toTable, type TableRow } from './tables';
 
 interface Owned {
@@ -72,7 +73,7 @@ export async function describeTables(reader: Reader, table?: Table): Promise<Tab
     byTable(partitioning),
   ];
 
-  return tables.map((row) => {
+  return mapInSlices(tables, (row) => {
     const id = tableId(row.db, row.name);
     const [partitioned] = partitioningOf.get(id) ?? [];
     return {

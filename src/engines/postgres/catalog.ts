@@ -1,5 +1,6 @@
 import { sql } from '../../sql/template';
 import { onlyInternalCatalog, splitQualified, type Catalog, type Reader, type Size } from '../catalog';
+import { mapInSlices } from '../slices';
 import { reviewAccount } from './account';
 import { describeTables, storageOf, type StorageRow } from './describe';
 import {
@@ -40,7 +41,7 @@ export function postgresCatalog(major: number): Catalog {
     async tables(reader) {
       const rows = await reader.select<RelationRow & Size>(sql`
         SELECT ${RELATION_FIELDS}, ${SIZE_ESTIMATES} FROM ${RELATIONS} WHERE ${listed(reader, major)}`);
-      return rows.map((row) => toTable(reader, row));
+      return mapInSlices(rows, (row) => toTable(reader, row));
     },
 
     candidates,

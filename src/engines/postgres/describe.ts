@@ -1,5 +1,6 @@
 import { sql } from '../../sql/template';
 import { groupBy, type Reader, type Size, type Table, type TableDetail } from '../catalog';
+import { mapInSlices } from '../slices';
 import {
   listed,
   RELATION_FIELDS,
@@ -103,7 +104,7 @@ export async function describeTables(reader: Reader, major: number, table?: Tabl
   const byTable = <Row extends { id: string }>(rows: Row[]) => groupBy(rows, (row) => row.id);
   const [columnsOf, indexesOf, keysOf] = [byTable(columns), byTable(indexes), byTable(keys)];
   const names = (json: string) => JSON.parse(json) as string[];
-  return tables.map((row) => ({
+  return mapInSlices(tables, (row) => ({
     ...toTable(reader, row),
     ...(storage.length > 0 && totalOf(storage)),
     columns: (columnsOf.get(row.id) ?? []).map(({ id, labels, ...column }) => ({

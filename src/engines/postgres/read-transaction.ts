@@ -24,11 +24,20 @@ const SHED_RIGHTS: Command = {
   reusable: true,
 };
 
+/** Catalog queries get high cost estimates, and compiling them would take far longer than running them. */
+const NO_JIT: Command = { text: 'SET LOCAL jit = off', reusable: true };
+
+export interface Traits {
+  readonly shedsRights: boolean;
+  readonly hasJit: boolean;
+}
+
 /** The steps with their safeguards, up to but not including the rollback. */
-export function readTransaction(steps: readonly Step[], timeoutMs: number, shedsRights: boolean): Command[] {
+export function readTransaction(steps: readonly Step[], timeoutMs: number, { shedsRights, hasJit }: Traits): Command[] {
   const started = performance.now();
   const commands: Command[] = [BEGIN, { text: SETTINGS, values: [Math.ceil(timeoutMs)], reusable: true }];
   const firstOfCaller = steps.find((step) => step.statement.source !== undefined);
+  if (hasJit && !firstOfCaller) commands.push(NO_JIT);
   for (const step of steps) {
     const { statement, limits } = step;
     if (shedsRights && step === firstOfCaller) commands.push(SHED_RIGHTS);

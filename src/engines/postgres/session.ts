@@ -10,7 +10,7 @@ import { Batcher, type Command } from './batch';
 import { statementError } from './errors';
 import { FRAMES, type ServerError } from './exchange';
 import { describeServer, IDENTITY, typeNamesWhere, type Identity } from './identify';
-import { readTransaction, ROLLBACK, UNLOCK } from './read-transaction';
+import { readTransaction, ROLLBACK, UNLOCK, type Traits } from './read-transaction';
 
 /** A signed-in stream, and the means to stop what runs on it. */
 export interface PostgresLink {
@@ -29,7 +29,7 @@ export class PostgresSession implements Session {
   private readonly channel: Channel;
   private readonly batcher: Batcher;
   private readonly typeNames = new Map<string, string>();
-  private shedsRights = false;
+  private traits!: Traits;
   private closing: Promise<void> | undefined;
 
   private constructor(private readonly link: PostgresLink) {
@@ -44,7 +44,7 @@ export class PostgresSession implements Session {
       const [[identityRows, types], dialect] = await Promise.all([session.send(commands), loadPostgresDialect()]);
       const identity = toRecords<Identity>(identityRows!)[0]!;
       session.server = describeServer(identity, dialect);
-      session.shedsRights = identity.superuser && identity.can_shed;
+      session.traits = { shedsRights: identity.superuser && identity.can_shed, hasJit: parseInt(identity.version) >= 11 };
       session.batcher.keepsPrepared = identity.pid === (link.processId ?? identity.pid);
       session.learnTypes(types!);
       return session;
@@ -62,7 +62,7 @@ export class PostgresSession implements Session {
     // Behind a pooler, the unlock would reach a backend that is no longer ours.
     const mayHoldLocks = this.batcher.keepsPrepared && steps.some((step) => step.statement.calls.length > 0);
     const results = await this.send(
-      readTransaction(steps, timeoutMs, this.shedsRights),
+      readTransaction(steps, timeoutMs, this.traits),
       mayHoldLocks ? [ROLLBACK, UNLOCK] : [ROLLBACK],
     );
     await this.nameTypes(results);
