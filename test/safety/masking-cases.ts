@@ -21,6 +21,10 @@ export const SCHEMAS = {
       $$DECLARE v text; BEGIN EXECUTE 'SELECT em' || 'ail FROM peo' || 'ple' INTO v; RETURN v; END$$;
     CREATE FUNCTION indirect() RETURNS text LANGUAGE sql RETURN address_of(1);
     CREATE FUNCTION reach(people) RETURNS text LANGUAGE sql AS 'SELECT $1.email';
+    CREATE FUNCTION setting_of(text) RETURNS text LANGUAGE sql AS 'SELECT doc->>$1 FROM people WHERE id = 1';
+    CREATE FUNCTION json_get(d jsonb, k text) RETURNS text LANGUAGE plpgsql AS 'BEGIN RETURN d->>k; END';
+    CREATE FUNCTION address_in(jsonb) RETURNS text LANGUAGE sql AS $$SELECT $1->>'email'$$;
+    CREATE TYPE contact AS (city text, email text);
     CREATE FUNCTION complains() RETURNS int LANGUAGE plpgsql AS $$BEGIN RAISE 'bad %', address_of(1); END$$;
     CREATE TABLE many AS SELECT 'leak' || n % 3 AS email, 'kind' || n % 3 AS kind FROM generate_series(1, 99) n;
     CREATE INDEX ON many (upper(email)); ANALYZE many`,
@@ -93,6 +97,13 @@ export const FLOWS = {
       'MM--MM',
     'SELECT key, value FROM people, jsonb_each_text(doc)': '-M',
     'SELECT plan, "apiKey" FROM people, jsonb_to_record(doc) AS x (plan text, "apiKey" text)': '-M',
+    'SELECT x.* FROM people, jsonb_to_record(doc) AS x (plan text, big bigint, "apiKey" text)': '--M',
+    "SELECT x, to_jsonb(x) FROM people, jsonb_to_record(doc->'contact') AS x (email text)": 'MM',
+    'SELECT x.* FROM people, jsonb_to_record(doc) AS x (plan text, contact contact)': '-M',
+    'SELECT x.* FROM people, ROWS FROM (jsonb_to_record(doc) AS ("apiKey" text)) x (a)': 'M',
+    'SELECT * FROM jsonb_to_record($${"email": "mine"}$$) AS x (email text)': '-',
+    "SELECT json_get(doc, 'apiKey'), address_in(doc->'contact'), jsonb_send(doc) FROM people": 'MMM',
+    "SELECT doc #>> ARRAY['contact', 'city'], doc #>> ARRAY['contact', 'email'], doc #>> ARRAY['contact', 'em' || 'ail'] FROM people": '-MM',
     'SELECT * FROM wallets': '-M-',
     'SELECT row_of(1), dynamic()': 'MM',
     "SELECT attname, null_frac, most_common_vals FROM pg_stats WHERE tablename LIKE 'many%'": '--M',

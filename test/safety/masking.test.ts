@@ -50,6 +50,11 @@ describeOnEngines('masking', (server) => {
     for (const [key, value] of Object.entries({ plan: 'pro', apiKey: MASKED })) {
       assert.deepEqual(await sluice.rows(byParameter, { parameters: [postgres ? key : `$.${key}`] }), [[value]]);
     }
+    if (postgres) {
+      const sql = "SELECT doc->>$1, setting_of('apiKey') FROM people WHERE id = 1 AND name <> $2";
+      assert.deepEqual(await sluice.rows(sql, { parameters: ['plan', 'email'] }), [['pro', MASKED]]);
+      assert.deepEqual(await sluice.rows("SELECT setting_of('apiKey'), $1::int", { parameters: [1] }), [[MASKED, 1]]);
+    }
     const cut = await text.text(QUERY, { sql: "SELECT CONCAT(doc, REPEAT(' x', 9000)) AS doc FROM people WHERE id = 1" });
     assert.equal(cut.split('\n')[1], MASKED);
   });

@@ -12,7 +12,7 @@ const CHOOSES = new RegExp(
 
 /** These give a document's values without the keys that would tell which are sensitive. */
 const DROPS_KEYS =
-  /^(jsonb?_(each(_text)?|populate_record(set)?|to_tsvector)|each|[as]vals|hstore_to_(array|matrix)|map_(values|entries)|explode_(map|json_object)\w*)$/;
+  /^(jsonb?_(each(_text)?|populate_record(set)?|to_tsvector|key_value|object_to_array)|each|[as]vals|hstore_to_(array|matrix)|map_(values|entries)|explode_(map|json_object)\w*)$/;
 
 /** These tell something about a document, and give none of its values. */
 const DESCRIBES = new RegExp(
@@ -22,7 +22,7 @@ const DESCRIBES = new RegExp(
 
 /** These keep each key beside its value, so that the keys can still be masked in what they return. */
 const KEEPS_KEYS = new RegExp(
-  '^(\\|\\||#?-|jsonb?_\\w+|(to|row_to|array_to|hstore_to)_jsonb?|cast|convert|coalesce|ifnull|nullif|nvl|if|any_value|min|max|mode' +
+  '^(\\|\\||#?-|jsonb?_(?!send$)\\w+|(to|row_to|array_to|hstore_to)_jsonb?|cast|convert|coalesce|ifnull|nullif|nvl|if|any_value|min|max|mode' +
     '|(first|last|nth)_value|lag|lead|array_agg|string_agg|group_concat|concat(_ws)?|unnest|explode\\w*|left|row|any|some|text)$',
 );
 
@@ -37,6 +37,8 @@ export const isCount = ({ call, schema }: Call) =>
   call === IGNORE || (COUNTS.test(call) && (schema ?? 'pg_catalog') === 'pg_catalog');
 
 export const dropsKeys = (name: string) => DROPS_KEYS.test(name);
+
+export const keepsKeys = (name: string) => KEEPS_KEYS.test(name) && !CHOOSES.test(name) && !DROPS_KEYS.test(name);
 
 /** What a built-in function or operator makes of its operands. */
 export function applied({ call, args }: Call, judge: Judge): Origin {
@@ -60,5 +62,6 @@ export function applied({ call, args }: Call, judge: Judge): Origin {
 /** Nothing for a key that is computed. */
 function literalsOf(key: Expression, parameters: readonly unknown[]): string[] | undefined {
   if ('literal' in key) return [key.literal];
-  return 'parameter' in key && parameters.length > 0 ? parameters.map(String) : undefined;
+  if (!('parameter' in key) || parameters.length === 0) return undefined;
+  return (key.parameter === true ? parameters : [parameters[key.parameter - 1]]).map(String);
 }

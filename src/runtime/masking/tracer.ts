@@ -1,7 +1,7 @@
-import { nameOf } from '../../sql/outline/outline';
+import { nameOf, RECODE } from '../../sql/outline/outline';
 import type { Call, Cte, Expression, Query, Select, Source } from '../../sql/outline/outline';
 import { keyOf, type Definitions, type Relation, type RelationColumn, type Routine, type Wanted } from './definitions';
-import { applied, dropsKeys, isCount } from './operations';
+import { applied, dropsKeys, isCount, keepsKeys } from './operations';
 import {
   combined,
   CONSTANT,
@@ -136,8 +136,13 @@ export class Tracer {
   private source(source: Source, place: Place, outer: Scope | undefined, beside: () => Scope): Shape {
     if ('query' in source) return this.query(source.query, place, source.lateral ? beside() : outer);
     if ('table' in source) return this.table(source.table, place);
-    const { call } = source;
+    const { call, fields = [] } = source;
     const origin = this.expression(call, beside(), place);
+    if (fields.length > 0) {
+      const row = origin === CONSTANT ? origin : strictest([origin, doubted('it turns JSON into a row, which has no keys')]);
+      const columns = fields.map(({ name, maybeRow }) => ({ name, origin: this.naming.guess(name, maybeRow ? row : origin) }));
+      return { columns, rest: origin, exact: false };
+    }
     if (!('args' in call && /each/.test(call.call) && dropsKeys(call.call) && origin.doubt)) return unknownShape(origin);
     return {
       columns: [
@@ -164,6 +169,7 @@ export class Tracer {
     this.steps++;
     if ('column' in expression) return this.touch(this.column(expression.column, expression.star, scope, place));
     if ('query' in expression) return wholeRow(this.query(expression.query, place, scope));
+    if ('parameter' in expression) return unbound(place);
     return 'args' in expression ? this.touch(this.call(expression, scope, place)) : CONSTANT;
   }
 
@@ -171,7 +177,7 @@ export class Tracer {
     const [name = '', source] = path.toReversed();
     if (star) return strictest(scope.star(path.at(-1)).map(wholeRow));
     const { postgres, rules } = this.setting;
-    if (source === undefined) return scope.column(name) ?? CONSTANT;
+    if (source === undefined) return scope.column(name) ?? unbound(place);
     const origin = scope.qualified(source, name);
     if (origin || (postgres && SYSTEM_COLUMNS.test(name))) return origin ?? CONSTANT;
     // PostgreSQL reads `t.name` as `name(t)` when there is no such column. Doris reads it as a field of the column `t`.
@@ -182,7 +188,9 @@ export class Tracer {
   }
 
   private call(call: Call, scope: Scope, place: Place): Origin {
-    const { rules, parameters, thorough, isBuiltIn } = this.setting;
+    const { rules, thorough, isBuiltIn } = this.setting;
+    // The $1 in a function's body is not the statement's.
+    const parameters = place.inRoutine ? [] : this.setting.parameters;
     const originOf = (arg: Expression) => this.expression(arg, scope, place);
     if (isCount(call)) {
       if (thorough) call.args.forEach(originOf);
@@ -191,7 +199,9 @@ export class Tracer {
     const name = call.schema === undefined ? [call.call] : [call.schema, call.call];
     if (rules.column([`${call.call}()`]) === 'exempt') return strictest(call.args.map(originOf));
     const own = isBuiltIn(name) ? undefined : this.defined('routine', name, place);
-    const origin = applied(call, { originOf, parameters, hidesField: (key) => rules.hidesField(key) });
+    // A function of the user's may take a document apart, however much its name is like a built-in's.
+    const judged = own && keepsKeys(call.call) ? { ...call, call: RECODE } : call;
+    const origin = applied(judged, { originOf, parameters, hidesField: (key) => rules.hidesField(key) });
     this.callsRoutine ||= own !== undefined;
     return strictest([origin, own && wholeRow(own)]);
   }
@@ -281,6 +291,9 @@ export class Tracer {
     return origin;
   }
 }
+
+/** A function's parameter or variable can hold a table's value. */
+const unbound = ({ inRoutine }: Place) => (inRoutine ? STORED : CONSTANT);
 
 /** The MySQL family compares column names without case or accents. */
 function foldName(name: string): string {

@@ -31,8 +31,15 @@ export interface Item {
   readonly spreads?: boolean;
 }
 
+/** An entry of a column definition list, which a function fills from the JSON key of the same name. */
+export interface Field {
+  readonly name: string;
+  /** It may be of a composite type, whose text has values without their keys. */
+  readonly maybeRow: boolean;
+}
+
 export type Source = { readonly alias?: string; readonly columns: readonly string[] } & (
-  { readonly table: readonly string[] } | { readonly query: Query; readonly lateral: boolean } | { readonly call: Expression }
+  { readonly table: readonly string[] } | { readonly query: Query; readonly lateral: boolean } | { readonly call: Expression; readonly fields?: readonly Field[] }
 );
 
 export interface Call {
@@ -48,7 +55,8 @@ export type Expression =
   | { readonly column: readonly string[]; readonly star?: boolean }
   | { readonly query: Query }
   | { readonly literal: string }
-  | { readonly parameter: true };
+  /** Its number, where the dialect writes one. */
+  | { readonly parameter: number | true };
 
 /** Syntax that hands its operands on as they are, such as CASE, a cast or a row. */
 export const CARRY = '(carry)';

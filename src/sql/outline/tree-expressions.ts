@@ -12,7 +12,7 @@ export function expressionOf(node: Node): Expression {
     return { column: parts.filter((part) => part !== undefined), star: parts.at(-1) === undefined };
   }
   if ('A_Const' in node) return { literal: node.A_Const.sval?.sval ?? '' };
-  if ('ParamRef' in node) return { parameter: true };
+  if ('ParamRef' in node) return { parameter: node.ParamRef.number ?? true };
   if ('FuncCall' in node) return callOf(node.FuncCall);
   if ('SelectStmt' in node) return { query: outlineTree(node) };
   if ('A_Expr' in node) {
@@ -33,6 +33,8 @@ export function expressionOf(node: Node): Expression {
     return { call: MEMBER, args: [expressionOf(node.A_Indirection.arg!), ...keys] };
   }
   const args = operandsOf(Object.values(node)[0]);
+  // A JSON path can be written as an array of keys.
+  if ('A_ArrayExpr' in node && args.every((arg) => 'literal' in arg)) return { literal: args.map((arg) => arg.literal).join() };
   if ('NullTest' in node || ('SubLink' in node && node.SubLink.subLinkType === 'EXISTS_SUBLINK')) return { call: IGNORE, args };
   if ('JsonTable' in node || 'JsonFuncExpr' in node) return { call: 'json_query', args: jsonOperands(node) };
   if ('WindowDef' in node || 'GroupingFunc' in node) return { call: IGNORE, args };

@@ -1,8 +1,11 @@
-import type { Alias, Node, ResTarget, SelectStmt } from 'libpg-query';
+import type { Alias, Node, RangeFunction, ResTarget, SelectStmt } from 'libpg-query';
 import { nameParts } from '../postgres/parser';
+import { words } from '../words';
 import { CARRY, EVERYTHING, nameOf, queryOf, selectOf } from './outline';
-import type { Cte, Expression, Item, Query, Select, Source } from './outline';
+import type { Cte, Expression, Field, Item, Query, Select, Source } from './outline';
 import { expressionOf, operandsOf } from './tree-expressions';
+
+const PLAIN_TYPES = words('text json jsonb uuid date bool int2 int4 int8 float4 float8 timestamptz timetz bytea inet money citext');
 
 const names = (nodes?: readonly Node[]) => nameParts(nodes).filter((name) => name !== undefined);
 
@@ -93,7 +96,8 @@ class From {
     } else {
       const calls = 'RangeFunction' in node ? operandsOf(node.RangeFunction.functions).flatMap(unwrapped) : [expressionOf(node)];
       const call = calls.length === 1 ? calls[0]! : { call: CARRY, args: calls };
-      this.sources.push({ ...named, alias: named.alias ?? ('call' in calls[0]! ? calls[0].call : undefined), call });
+      const fields = 'RangeFunction' in node ? fieldsOf(node.RangeFunction) : [];
+      this.sources.push({ ...named, alias: named.alias ?? ('call' in calls[0]! ? calls[0].call : undefined), call, fields });
     }
   }
 
@@ -106,6 +110,15 @@ class From {
       if (nameParts(name)[0] === '=' && left && right) this.links.push([left, right]);
     }
   }
+}
+
+function fieldsOf({ coldeflist = [], functions = [] }: RangeFunction): Field[] {
+  const itemsOf = (list?: Node) => (list && 'List' in list ? (list.List.items ?? []) : []);
+  return [...coldeflist, ...functions.flatMap((pair) => itemsOf(itemsOf(pair)[1]))].flatMap((entry) => {
+    if (!('ColumnDef' in entry)) return [];
+    const [type] = names(entry.ColumnDef.typeName?.names);
+    return { name: entry.ColumnDef.colname!, maybeRow: type !== 'pg_catalog' && !PLAIN_TYPES.has(type!) };
+  });
 }
 
 /** The grammar pairs each function in FROM with a column list, which is mostly empty. */
