@@ -52,6 +52,13 @@ describeOnEngines('cost and confinement', (server) => {
       'SELECT max(e.note) FROM numbers n JOIN events e ON e.id = n.n WHERE n.n < 50': true,
       'SELECT count(*) FROM numbers a JOIN numbers b ON a.n = b.n': true,
       'SELECT * FROM numbers a, numbers b LIMIT 20': true,
+      'WITH m AS (SELECT round(avg(n)) AS mean FROM numbers) SELECT count(*) FROM numbers, m WHERE n > mean': true,
+      'SELECT sum(n / total) FROM numbers CROSS JOIN (SELECT sum(n) AS total FROM numbers) t': true,
+      // MySQL runs a derived table of one row while it plans, and leaves it out of the plan.
+      ...(server.engine !== 'mysql' && {
+      'SELECT max(concat(n, most)) FROM numbers CROSS JOIN (SELECT max(note) AS most FROM events) t': false,
+}),
+      'SELECT sum(a.n * c) FROM numbers a, (SELECT n, count(*) AS c FROM numbers GROUP BY n) t': false,
       'SELECT count(*) FROM numbers WHERE n > (SELECT avg(n) FROM numbers)': true,
     };
     const wrong = [];
@@ -85,6 +92,10 @@ describeOnEngines('cost and confinement', (server) => {
   test('the default stops a cross join of small tables, and a table is judged at its present size', async () => {
     const defaults = await serve({ url: server.url });
     assert.equal((await defaults.queryError('SELECT count(*) FROM numbers a, numbers b, numbers c')).reason_code, TOO_COSTLY);
+    if (server.engine === 'mariadb') {
+      const unindexed = 'SELECT count(*) FROM events a JOIN events b ON a.note = b.note';
+      assert.equal((await defaults.queryError(unindexed)).reason_code, TOO_COSTLY);
+    }
     await server.admin('CREATE TABLE growing (id int, day int, note varchar(30))');
     assert.deepEqual(await sluice.rows('SELECT max(note) FROM growing'), [[null]]);
     await server.admin('INSERT INTO growing SELECT * FROM events');

@@ -80,7 +80,9 @@ export class CostGate {
     const scanLimit = Math.ceil(this.limit / (server.engine === 'mariadb' ? MARIADB_ROWS_A_COST : 1));
     if (small && query === step.statement) return [{ ...step, scanLimit }, []];
     this.measuring = true;
-    return [{ ...step, onlyIf: ONLY_IF_SMALL }, before(mysqlTripwire(reach, server))];
+    // MariaDB joins unindexed columns by trying every pair, so there small tables do not make a small join.
+    const checked = server.engine === 'mariadb' ? { ...step, scanLimit } : step;
+    return [{ ...checked, onlyIf: ONLY_IF_SMALL }, before(mysqlTripwire(reach, server))];
   }
 
   private async weigh({ query, wanted, key, reach }: NonNullable<CostGate['suspect']>): Promise<void> {

@@ -12,6 +12,7 @@ import type { Database } from '../database';
 import { NAMED_RELATION, namesAsRows } from '../masking/postgres-definitions';
 import { describeTable } from '../schema/find-table';
 import { rowsRead, type Reading } from './rows-read';
+import { AGGREGATE, markSingleRows } from './single-rows';
 import { rowsOfRelation } from './tripwire';
 
 export interface Estimate extends Reading {
@@ -20,8 +21,7 @@ export interface Estimate extends Reading {
 
 /** PostgreSQL charges at least this for each row that a scan reads, among at most this many workers. */
 const [COST_A_ROW, MOST_WORKERS] = [0.01, 8];
-const AGGREGATES =
-  /^(count|sum|avg|min|max|std\w*|var_\w+|variance|bit_(and|or|xor)|group_concat|json_\w+agg|group|over|sql_calc_found_rows)$/;
+const SEES_ALL_ROWS = /^(group|over|sql_calc_found_rows)$/;
 
 export function explainPrefix({ engine, version = '' }: Server) {
   if (POSTGRES_FAMILY.includes(engine)) return 'EXPLAIN (VERBOSE)';
@@ -44,6 +44,7 @@ export async function estimate(
   const explain = async (prefix: `EXPLAIN${string}`) =>
     (await database.runInScope(scope, undefined, () => [{ statement: explained(query, prefix), limits: WHOLE }]))[0]!;
   const plan = await readPlan((await explain(explainPrefix(server))).rows.map(([text]) => text).join('\n'), query.text);
+  markSingleRows(plan, query);
   const given = plan.format.startsWith('json') ? Math.min(...rowsWanted(query, server, wanted)) : wanted;
   // MySQL's tree gives no figure for a bare count(*), which reads a whole index.
   const counts = plan.nodes.filter(({ operator }) => operator.startsWith('Count rows'));
@@ -67,7 +68,7 @@ export async function estimate(
 /** MariaDB's plan shows neither a LIMIT nor an aggregate over all rows, so they are read from the text. */
 function rowsWanted(query: CheckedStatement, { dialect }: Server, wanted: number): number[] {
   const words = lexemesOf(query, dialect).map(({ word }) => word);
-  if (words.some((word, index) => AGGREGATES.test(word) && /^(\(|by)$/.test(words[index + 1] ?? ''))) return [Infinity];
+  if (words.some((word, index) => (AGGREGATE.test(word) || SEES_ALL_ROWS.test(word)) && /^(\(|by)$/.test(words[index + 1] ?? ''))) return [Infinity];
   const [, first, second = 0] = /\blimit (\d+)(?: (?:,|offset) (\d+))?$/.exec(words.slice(-4).join(' ')) ?? [];
   return [first === undefined ? wanted : Number(first) + Number(second)];
 }
