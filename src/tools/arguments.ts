@@ -13,7 +13,9 @@ export const sql = z.string().min(1).describe('One read-only statement');
 
 const scalar = z.union([z.string(), z.number(), z.boolean(), z.null()]);
 export const parameters = z
-  .union([z.array(scalar).max(10_000), z.record(z.string(), scalar)])
+  .union([z.array(scalar).max(10_000), z.record(z.string(), scalar)], {
+    error: 'must be an object or an array of strings, numbers, booleans and nulls. For a list, use a placeholder for each value',
+  })
   .optional()
   .describe('An object for %(name)s, or an array for $1 or ?');
 

@@ -56,8 +56,8 @@ describeOnEngines('cost and confinement', (server) => {
       'SELECT sum(n / total) FROM numbers CROSS JOIN (SELECT sum(n) AS total FROM numbers) t': true,
       // MySQL runs a derived table of one row while it plans, and leaves it out of the plan.
       ...(server.engine !== 'mysql' && {
-      'SELECT max(concat(n, most)) FROM numbers CROSS JOIN (SELECT max(note) AS most FROM events) t': false,
-}),
+        'SELECT max(concat(n, most)) FROM numbers CROSS JOIN (SELECT max(note) AS most FROM events) t': false,
+      }),
       'SELECT sum(a.n * c) FROM numbers a, (SELECT n, count(*) AS c FROM numbers GROUP BY n) t': false,
       'SELECT count(*) FROM numbers WHERE n > (SELECT avg(n) FROM numbers)': true,
     };

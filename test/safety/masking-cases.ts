@@ -103,7 +103,8 @@ export const FLOWS = {
     'SELECT x.* FROM people, ROWS FROM (jsonb_to_record(doc) AS ("apiKey" text)) x (a)': 'M',
     'SELECT * FROM jsonb_to_record($${"email": "mine"}$$) AS x (email text)': '-',
     "SELECT json_get(doc, 'apiKey'), address_in(doc->'contact'), jsonb_send(doc) FROM people": 'MMM',
-    "SELECT doc #>> ARRAY['contact', 'city'], doc #>> ARRAY['contact', 'email'], doc #>> ARRAY['contact', 'em' || 'ail'] FROM people": '-MM',
+    "SELECT doc #>> ARRAY['contact', 'city'], doc #>> ARRAY['contact', 'email'], doc #>> ARRAY['contact', 'em' || 'ail'] FROM people":
+      '-MM',
     'SELECT * FROM wallets': '-M-',
     'SELECT row_of(1), dynamic()': 'MM',
     "SELECT attname, null_frac, most_common_vals FROM pg_stats WHERE tablename LIKE 'many%'": '--M',

@@ -68,7 +68,8 @@ export async function estimate(
 /** MariaDB's plan shows neither a LIMIT nor an aggregate over all rows, so they are read from the text. */
 function rowsWanted(query: CheckedStatement, { dialect }: Server, wanted: number): number[] {
   const words = lexemesOf(query, dialect).map(({ word }) => word);
-  if (words.some((word, index) => (AGGREGATE.test(word) || SEES_ALL_ROWS.test(word)) && /^(\(|by)$/.test(words[index + 1] ?? ''))) return [Infinity];
+  if (words.some((word, index) => (AGGREGATE.test(word) || SEES_ALL_ROWS.test(word)) && /^(\(|by)$/.test(words[index + 1] ?? '')))
+    return [Infinity];
   const [, first, second = 0] = /\blimit (\d+)(?: (?:,|offset) (\d+))?$/.exec(words.slice(-4).join(' ')) ?? [];
   return [first === undefined ? wanted : Number(first) + Number(second)];
 }

@@ -39,7 +39,9 @@ export interface Field {
 }
 
 export type Source = { readonly alias?: string; readonly columns: readonly string[] } & (
-  { readonly table: readonly string[] } | { readonly query: Query; readonly lateral: boolean } | { readonly call: Expression; readonly fields?: readonly Field[] }
+  | { readonly table: readonly string[] }
+  | { readonly query: Query; readonly lateral: boolean }
+  | { readonly call: Expression; readonly fields?: readonly Field[] }
 );
 
 export interface Call {

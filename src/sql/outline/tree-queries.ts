@@ -5,7 +5,9 @@ import { CARRY, EVERYTHING, nameOf, queryOf, selectOf } from './outline';
 import type { Cte, Expression, Field, Item, Query, Select, Source } from './outline';
 import { expressionOf, operandsOf } from './tree-expressions';
 
-const PLAIN_TYPES = words('text json jsonb uuid date bool int2 int4 int8 float4 float8 timestamptz timetz bytea inet money citext');
+const PLAIN_TYPES = words(
+  'text json jsonb uuid date bool int2 int4 int8 float4 float8 timestamptz timetz bytea inet money citext',
+);
 
 const names = (nodes?: readonly Node[]) => nameParts(nodes).filter((name) => name !== undefined);
 
