@@ -1,6 +1,7 @@
 import { dorisFailure, recordsOf, startDoris } from '../servers/doris';
 
-const AUDIT_COLUMNS = `query_id varchar(48), time datetime(3), user varchar(128), catalog varchar(128), db varchar(128), state varchar(128),
+const AUDIT_COLUMNS = `query_id varchar(48), time datetime(3), user varchar(128), catalog varchar(128), db varchar(128),
+  state varchar(128),
   error_code int, query_time bigint, scan_bytes bigint, scan_rows bigint, return_rows bigint, stmt_type varchar(48), stmt text`;
 
 /** Doris runs two hours ahead of UTC here, and of whoever runs the tests. */
@@ -29,12 +30,14 @@ const AUDITED = [
 export async function fillLogs(mariadb) {
   const rows = AUDITED.map(([user, minutes, state, text], n) => {
     const type = text.split(' ')[0];
-    return `('q${n}', NOW() - INTERVAL ${minutes} MINUTE, '${user}', 'internal', 'shop', '${state}', 0, 100, 0, 10, 1, '${type}', '${text.replaceAll("'", "''")}')`;
+    return `('q${n}', NOW() - INTERVAL ${minutes} MINUTE, '${user}', 'internal', 'shop', '${state}', 0, 100, 0, 10, 1,
+      '${type}', '${text.replaceAll("'", "''")}')`;
   });
   await mariadb.admin(`${IN_ZONE}; CREATE TABLE audit_log (${AUDIT_COLUMNS}); INSERT INTO audit_log VALUES ${rows};
     INSERT INTO audit_log SELECT concat('n', seq), NOW(), 'bot', 'internal', 'shop', 'EOF', 0, 1, 0, 1, 1, 'SELECT',
       concat('SELECT ', seq, ' FROM orders_archive') FROM seq_1_to_2500;
-    CREATE TABLE lineage (event_id text, event_time datetime, source_object text, target_object text, source_column text, target_column text);
+    CREATE TABLE lineage (event_id text, event_time datetime, source_object text, target_object text, source_column text,
+      target_column text);
     INSERT INTO lineage VALUES ('e1', NOW(), 'internal.shop.orders', 'internal.shop.daily', 'total', 'revenue'),
       ('e2', NOW(), 'internal.shop.daily', 'internal.shop.report', 'revenue', 'amount')`);
 }
@@ -182,7 +185,8 @@ export async function startBusyDoris(mariadb, options) {
   );
   doris.route(
     /^\/metrics$/,
-    '# TYPE x gauge\ndoris_be_memory_allocated_bytes 900\ndoris_be_memtable_bytes 5\ndoris_be_cache_usage{name="page"} 7\ndoris_be_tablet_base_max_compaction_score 250\n',
+    '# TYPE x gauge\ndoris_be_memory_allocated_bytes 900\ndoris_be_memtable_bytes 5\n' +
+      'doris_be_cache_usage{name="page"} 7\ndoris_be_tablet_base_max_compaction_score 250\n',
     'be',
   );
   return doris;

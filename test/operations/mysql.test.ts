@@ -68,8 +68,10 @@ for (const engine of ['mysql', 'mariadb']) {
 
     test('purge lag names the transaction behind it, and free space its table', async (t) => {
       const target = 'db_cluster.get_compaction_status';
-      await server.admin(`CREATE TABLE bloated (id int PRIMARY KEY, pad char(250)) CHARSET latin1; SET GLOBAL innodb_flush_log_at_trx_commit = 0;
-      INSERT INTO bloated SELECT a.n * 100 + b.n, 'x' FROM numbers a, numbers b WHERE b.n <= 70 ORDER BY 1; ANALYZE TABLE bloated`);
+      await server.admin(`CREATE TABLE bloated (id int PRIMARY KEY, pad char(250)) CHARSET latin1;
+        SET GLOBAL innodb_flush_log_at_trx_commit = 0;
+      INSERT INTO bloated SELECT a.n * 100 + b.n, 'x' FROM numbers a, numbers b WHERE b.n <= 70 ORDER BY 1;
+        ANALYZE TABLE bloated`);
       assert.deepEqual(codes(await sluice.data(target)), []);
       await server.admin('DELETE FROM bloated WHERE id > 200');
       if (server.engine === 'mariadb') await server.admin('SET GLOBAL innodb_max_purge_lag_wait = 0');
@@ -93,9 +95,11 @@ for (const engine of ['mysql', 'mariadb']) {
     test("lineage reads the server's own spelling of a view", async () => {
       await server.admin(`CREATE TABLE \`odd.name\` (day date, year int, doc json, \`from\` varchar(9), gone int);
         CREATE VIEW exotic AS SELECT date_add(t.day, INTERVAL 1 YEAR) AS later, t.day + INTERVAL t.year DAY AS shifted,
-          group_concat(DISTINCT t.\`from\` ORDER BY t.year SEPARATOR ', ') AS listed, convert(t.\`from\` USING latin1) COLLATE latin1_bin AS coded,
+          group_concat(DISTINCT t.\`from\` ORDER BY t.year SEPARATOR ', ') AS listed,
+            convert(t.\`from\` USING latin1) COLLATE latin1_bin AS coded,
           j.item, EXISTS (SELECT 1 FROM numbers) OR t.year NOT BETWEEN 1 AND 2 AS flag, t.year IN (1, 2) IS NOT TRUE AS absent
-        FROM \`odd.name\` t USE INDEX (), JSON_TABLE(t.doc, '$[*]' COLUMNS (item int PATH '$')) j GROUP BY t.day, t.year, t.\`from\`, j.item
+        FROM \`odd.name\` t USE INDEX (), JSON_TABLE(t.doc, '$[*]' COLUMNS (item int PATH '$')) j GROUP BY t.day, t.year,
+          t.\`from\`, j.item
         EXCEPT SELECT gone, 1, 1, 1, 1, 1, 1 FROM \`odd.name\``);
       const edges = edgesOf(await sluice.data('db_governance.trace_column_lineage', { object: 'exotic' }));
       assert.deepEqual(

@@ -183,7 +183,8 @@ describe('operations that are particular to PostgreSQL', needs('postgres'), () =
   test("a foreign server shows its options' names and its tables, and no value", async () => {
     await server.admin(`CREATE EXTENSION postgres_fdw;
       CREATE SERVER warehouse FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host 'inner.example', sslcrl '/hunter22');
-      CREATE USER MAPPING FOR postgres SERVER warehouse OPTIONS (password 'hunter22'); CREATE FOREIGN TABLE stock (n int) SERVER warehouse`);
+      CREATE USER MAPPING FOR postgres SERVER warehouse OPTIONS (password 'hunter22');
+        CREATE FOREIGN TABLE stock (n int) SERVER warehouse`);
     const data = await sluice.data('db_lakehouse.inspect_external_catalog', { catalog: 'warehouse', include_objects: true });
     assert.deepEqual([data.configuration.property_keys, data.user_mapping_count], [['host', 'sslcrl'], 1]);
     assert.deepEqual(
@@ -201,8 +202,10 @@ describe('operations on a stand-in for Cloudberry', needs('postgres'), () => {
     await server.admin(`
       CREATE TABLE pg_catalog.gp_segment_configuration (dbid int2, content int2, role "char", preferred_role "char", mode "char",
         status "char", port int, hostname text);
-      INSERT INTO gp_segment_configuration VALUES (1, -1, 'p', 'p', 'n', 'u', 5432, 'cdw'), (2, 0, 'p', 'p', 's', 'u', 6000, 'sdw1'),
-        (3, 0, 'm', 'm', 's', 'u', 7000, 'sdw2'), (4, 1, 'm', 'p', 'n', 'd', 6000, 'sdw2'), (5, 1, 'p', 'm', 'n', 'u', 7000, 'sdw1');
+      INSERT INTO gp_segment_configuration VALUES (1, -1, 'p', 'p', 'n', 'u', 5432, 'cdw'),
+        (2, 0, 'p', 'p', 's', 'u', 6000, 'sdw1'),
+        (3, 0, 'm', 'm', 's', 'u', 7000, 'sdw2'), (4, 1, 'm', 'p', 'n', 'd', 6000, 'sdw2'),
+          (5, 1, 'p', 'm', 'n', 'u', 7000, 'sdw1');
       CREATE VIEW gp_toolkit.gp_resgroup_config AS SELECT 6437 AS groupid, 'default_group' AS groupname, '20' AS concurrency;
       CREATE VIEW gp_toolkit.gp_resgroup_status AS SELECT 6437 AS groupid, 20 AS num_running, 4 AS num_queueing;
       CREATE ROLE plain LOGIN PASSWORD 'Pa55word'; GRANT USAGE ON SCHEMA gp_toolkit TO plain;

@@ -25,7 +25,8 @@ const ACCOUNTS = {
 const VIEWS = `
   CREATE VIEW spending AS
     WITH paid AS (SELECT customer_id AS who, total AS amount FROM paid_orders)
-    SELECT c.name AS customer, sum(p.amount) * 2 AS doubled, (SELECT max(o.created_at) FROM orders o WHERE o.customer_id = c.id) AS latest
+    SELECT c.name AS customer, sum(p.amount) * 2 AS doubled, (SELECT max(o.created_at) FROM orders o
+      WHERE o.customer_id = c.id) AS latest
     FROM customers c JOIN (SELECT who, amount FROM paid) p ON p.who = c.id GROUP BY c.id, c.name;
   CREATE VIEW labels AS SELECT customer AS label FROM spending UNION ALL SELECT note FROM orders;
   CREATE VIEW awkward AS
@@ -210,7 +211,8 @@ describeOnEngines('operations', (server) => {
 
   test('column analysis gives statistics and a sample, and no masked value', async () => {
     await server.admin(`CREATE TABLE people (id bigint, city varchar(20), email varchar(40));
-      INSERT INTO people SELECT 9007199254740992 + n, CASE WHEN n % 4 > 0 THEN concat('city', n % 4) END, concat(n % 300, '@example.test') FROM numbers`);
+      INSERT INTO people SELECT 9007199254740992 + n, CASE WHEN n % 4 > 0 THEN concat('city', n % 4) END,
+        concat(n % 300, '@example.test') FROM numbers`);
     await apply(server, found(await sluice.data(COLUMNS, { table: 'people' }), 'STATISTICS_MISSING').fix);
     const answer = await sluice.envelope(COLUMNS, { table: 'people', sample_ratio: 0.9 });
     const [id, city] = answer.data.columns;
@@ -242,7 +244,8 @@ describeOnEngines('operations', (server) => {
 
     await server.admin(
       postgres
-        ? 'CREATE TABLE split (n int) PARTITION BY RANGE (n); CREATE TABLE low PARTITION OF split FOR VALUES FROM (0) TO (9); CREATE INDEX ON split (n)'
+        ? `CREATE TABLE split (n int) PARTITION BY RANGE (n); CREATE TABLE low PARTITION OF split FOR VALUES FROM (0) TO (9);
+          CREATE INDEX ON split (n)`
         : 'CREATE TABLE split (n int) PARTITION BY RANGE (n) (PARTITION low VALUES LESS THAN (9))',
     );
     assert.deepEqual(
@@ -268,7 +271,8 @@ describeOnEngines('operations', (server) => {
 
   test('the shape of JSON has paths and types, and no value', async () => {
     await server.admin(`CREATE TABLE notes (doc ${postgres ? 'jsonb' : 'json'}); INSERT INTO notes VALUES
-      ('{"a": {"b c": 1}, "phone": 5550100, "seen": {"ada@example.test": true}}'), ('{"a": {"b c": "hush"}, "l": [{"x": null}]}'), (NULL)`);
+      ('{"a": {"b c": 1}, "phone": 5550100, "seen": {"ada@example.test": true}}'),
+        ('{"a": {"b c": "hush"}, "l": [{"x": null}]}'), (NULL)`);
     const paths = async (args) =>
       (await sluice.data(SHAPE, { table: 'notes', column: 'doc', ...args })).shape_sample.paths.map(
         ({ path, types, presence_ratio }) => `${path} ${types.map(({ type }) => type)} ${presence_ratio}`,

@@ -30,7 +30,8 @@ const instrumentedMemory = (context: Context) =>
   readOptional(
     context,
     'performance_schema.memory_summary_global_by_event_name',
-    sql`SELECT event_name AS name, current_number_of_bytes_used AS bytes FROM performance_schema.memory_summary_global_by_event_name
+    sql`SELECT event_name AS name, current_number_of_bytes_used AS bytes
+      FROM performance_schema.memory_summary_global_by_event_name
         WHERE current_number_of_bytes_used > 0 ORDER BY 2 DESC LIMIT 100`,
   );
 

@@ -106,7 +106,8 @@ async function sample(context: Context, evidence: ColumnEvidence, table: TableDe
   const { rows, ...how } = evidence.sample(context, table, joined(columns.map(({ name }) => identifier(name))), share);
   const counts = columns.map(
     ({ name }, at) =>
-      sql`COUNT(${identifier(name)}) AS ${identifier(`filled_${at}`)}, ${evidence.distinct(identifier(name))} AS ${identifier(`distinct_${at}`)}`,
+      sql`COUNT(${identifier(name)}) AS ${identifier(`filled_${at}`)},
+        ${evidence.distinct(identifier(name))} AS ${identifier(`distinct_${at}`)}`,
   );
   const [row = {}] = await readGuarded(
     context,

@@ -25,7 +25,8 @@ const LINKS = sql`
     s.oid::text AS source_id, sn.nspname AS source_schema, s.relname AS source
   FROM (
     SELECT r.ev_class AS target, d.refobjid AS source, CASE v.relkind WHEN 'm' THEN 'materialized_view' ELSE 'view' END AS kind
-    FROM pg_rewrite r JOIN pg_class v ON v.oid = r.ev_class JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid
+    FROM pg_rewrite r JOIN pg_class v ON v.oid = r.ev_class JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass
+      AND d.objid = r.oid
     WHERE r.rulename = '_RETURN' AND d.refclassid = 'pg_class'::regclass AND d.refobjid <> r.ev_class
     UNION ALL SELECT conrelid, confrelid, 'foreign_key' FROM pg_constraint WHERE contype = 'f' AND conparentid = 0
   ) l JOIN (${RELATIONS}) ON c.oid = l.target JOIN pg_class s ON s.oid = l.source JOIN pg_namespace sn ON sn.oid = s.relnamespace

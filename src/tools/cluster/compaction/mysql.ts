@@ -27,8 +27,10 @@ export async function mysqlPurge(args: CompactionArguments, context: Context) {
   // tests the state before it has read the sizes.
   const tables = sql`
     SELECT * FROM (
-      SELECT table_schema AS db, table_name AS name, table_rows, data_length + index_length AS used_bytes, data_free AS free_bytes,
-        IF(@@innodb_file_per_table AND data_free > ${SPARE_BYTES} AND data_free > (data_length + index_length) / 4, 'fragmented', 'ok') AS state
+      SELECT table_schema AS db, table_name AS name, table_rows, data_length + index_length AS used_bytes,
+        data_free AS free_bytes,
+        IF(@@innodb_file_per_table AND data_free > ${SPARE_BYTES} AND data_free > (data_length + index_length) / 4,
+          'fragmented', 'ok') AS state
       FROM information_schema.tables
       WHERE ${inScope(reader)} AND table_type = 'BASE TABLE' AND INSTR(LOWER(table_name), LOWER(${args.table ?? ''})) > 0
       LIMIT 1000000

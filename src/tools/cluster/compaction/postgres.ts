@@ -24,7 +24,8 @@ const OLDEST_SNAPSHOT = sql`
   SELECT 'session ' || pid AS holder, greatest(age(backend_xmin), age(backend_xid)) AS transactions_behind,
     format('SELECT pg_terminate_backend(%s);', pid) AS fix
   FROM pg_stat_activity WHERE pid <> pg_backend_pid() AND (datname = current_database() OR datname IS NULL)
-  UNION ALL SELECT 'slot ' || slot_name, age(xmin), format('SELECT pg_drop_replication_slot(%L);', slot_name) FROM pg_replication_slots
+  UNION ALL SELECT 'slot ' || slot_name, age(xmin), format('SELECT pg_drop_replication_slot(%L);', slot_name)
+    FROM pg_replication_slots
   UNION ALL SELECT 'prepared transaction ' || gid, age(transaction), format('ROLLBACK PREPARED %L;', gid) FROM pg_prepared_xacts
   ORDER BY 2 DESC NULLS LAST LIMIT 1`;
 

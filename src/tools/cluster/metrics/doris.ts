@@ -1,7 +1,7 @@
-import type { Address } from '../../../engines/hosts';
 import { dataOf, type HttpOptions } from '../../../engines/doris/http';
 import { fieldsOf, optional } from '../../../engines/doris/records';
 import { httpOf } from '../../../engines/doris/server';
+import type { Address } from '../../../engines/hosts';
 import { OBJECT_NOT_FOUND, PERMISSION_DENIED } from '../../../errors/reasons/calls';
 import { HTTP_INVALID_RESPONSE } from '../../../errors/reasons/doris';
 import { METRICS_UNAVAILABLE } from '../../../errors/reasons/operations';
@@ -13,7 +13,7 @@ import type { Context } from '../../child';
 import { rule } from '../../evidence/findings';
 import { anyProbe, DORIS_ADMIN, wanted } from '../../evidence/probes';
 import { consult, gather } from '../../evidence/sources';
-import { chooseNodes, type Instruments, type Metrics, type Topic } from './node';
+import { chooseNodes, namesLike, type Instruments, type Metrics, type Topic } from './node';
 import { readPrometheus } from './prometheus';
 
 type Role = 'fe' | 'be';
@@ -133,12 +133,10 @@ export const DORIS_INSTRUMENTS: Instruments = {
     return gather(context, METRICS_UNAVAILABLE, sources);
   },
   summary: {
-    names: new RegExp(
-      '^(doris_fe_(query_total|query_err|query_latency_ms|connection_total|request_total|(tablet_max|max_tablet)_compaction_score|' +
-        'tablet_status_count|txn_counter|edit_log|report_queue_size)|jvm_heap_size_bytes|jvm_(old|young)_gc|' +
-        'doris_be_(cpu|memory_allocated_bytes|disks_(local_used|total)_capacity|stream_load|engine_requests_total|' +
-        'process_fd_num_used|network_(receive|send)_bytes))$',
-    ),
+    names: namesLike(`doris_fe_(query_(total|err|latency_ms)|(connection|request)_total|tablet_status_count|txn_counter|edit_log)
+      doris_fe_(report_queue_size|(tablet_max|max_tablet)_compaction_score) jvm_heap_size_bytes jvm_(old|young)_gc
+      doris_be_(cpu|memory_allocated_bytes|disks_(local_used|total)_capacity|stream_load|engine_requests_total)
+      doris_be_(process_fd_num_used|network_(receive|send)_bytes)`),
     findings: COMPACTION.findings,
   },
   memory: { names: /memory|mem_tracker|memtable|jemalloc/ },

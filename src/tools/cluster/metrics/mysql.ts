@@ -1,7 +1,7 @@
 import { sql } from '../../../sql/template';
 import { isTrue, ratio, textOf, type Row } from '../../evidence/records';
 import { read, readOptional } from '../../evidence/sources';
-import { chooseNodes, numbersOf, type Instruments } from './node';
+import { chooseNodes, namesLike, numbersOf, type Instruments } from './node';
 import { connectionFindings, hitFindings, SPILLING } from './rules';
 
 const SETTINGS = sql`SHOW GLOBAL VARIABLES WHERE variable_name REGEXP
@@ -22,8 +22,8 @@ export const MYSQL_INSTRUMENTS: Instruments = {
     );
   },
   summary: {
-    names:
-      /^(Uptime|Questions|Slow_queries|Threads_(connected|running)|max_connections|Aborted_c(lien|onnec)ts|cache_hit_ratio|Select_full_join|Com_(select|insert|update|delete)|Innodb_row_lock_(current_)?waits)$/,
+    names: namesLike(`Uptime Questions Slow_queries Threads_(connected|running) max_connections Aborted_(clients|connects)
+      cache_hit_ratio Select_full_join Com_(select|insert|update|delete) Innodb_row_lock_(current_)?waits`),
     findings: (metrics, node) => connectionFindings(node, metrics.Threads_connected, metrics.max_connections, 'max_connections'),
   },
   memory: {
@@ -35,8 +35,8 @@ export const MYSQL_INSTRUMENTS: Instruments = {
     },
   },
   cache: {
-    names:
-      /^(cache_hit_ratio|innodb_buffer_pool_size|Innodb_buffer_pool_(pages_(data|dirty|free|total)|read_requests|reads|wait_free))$|^table_open_cache(_hits|_misses)?$/i,
+    names: namesLike(`cache_hit_ratio innodb_buffer_pool_size table_open_cache Table_open_cache_(hits|misses)
+      Innodb_buffer_pool_(pages_(data|dirty|free|total)|read_requests|reads|wait_free)`),
     findings: (metrics, node) =>
       hitFindings(node, metrics.cache_hit_ratio, metrics.Innodb_buffer_pool_reads, 'Raise innodb_buffer_pool_size.'),
   },

@@ -58,6 +58,9 @@ export function report(context: Context, all: MeasuredNode[], topic: Topic, keep
   return { nodes, findings: all.flatMap((node) => topic.findings?.(node.metrics as Record<string, number>, node.node_id) ?? []) };
 }
 
+/** Matches a whole name against any of the patterns, which spaces separate. */
+export const namesLike = (patterns: string) => new RegExp(`^(${patterns.trim().split(/\s+/).join('|')})$`);
+
 export const isSilent = ({ metrics }: MeasuredNode) => Object.keys(metrics).length === 0;
 
 export function numbersOf(entries: Iterable<readonly [unknown, unknown]>): Record<string, number> {

@@ -17,8 +17,10 @@ const SERVER = sql`
   FROM pg_stat_database d WHERE datname = current_database()`;
 
 const SETTINGS = sql`
-  SELECT name || '_bytes' AS name, setting::bigint * pg_size_bytes(CASE WHEN unit ~ '^[0-9]' THEN unit ELSE '1' || unit END) AS value
-  FROM pg_settings WHERE unit ~ 'B$' AND unit <> 'B' AND setting !~ '^-' AND name ~ '_mem$|^(shared|temp|wal)_buffers$|^effective_cache|^shared_memory_size$'`;
+  SELECT name || '_bytes' AS name, setting::bigint * pg_size_bytes(CASE WHEN unit ~ '^[0-9]' THEN unit ELSE '1' || unit END)
+    AS value
+  FROM pg_settings WHERE unit ~ 'B$' AND unit <> 'B' AND setting !~ '^-'
+    AND name ~ '_mem$|^(shared|temp|wal)_buffers$|^effective_cache|^shared_memory_size$'`;
 
 export const POSTGRES_INSTRUMENTS: Instruments = {
   async read(context, ids) {

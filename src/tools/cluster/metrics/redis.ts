@@ -2,7 +2,7 @@ import { METRICS_UNAVAILABLE } from '../../../errors/reasons/operations';
 import { rule } from '../../evidence/findings';
 import { ratio, sum } from '../../evidence/records';
 import { infoOfNodes, pairsIn } from '../../evidence/redis';
-import { chooseNodes, numbersOf, type Instruments, type Topic } from './node';
+import { chooseNodes, namesLike, numbersOf, type Instruments, type Topic } from './node';
 import { connectionFindings, hitFindings } from './rules';
 
 const NEARLY_FULL = rule('MEMORY_NEAR_LIMIT', 'high', 'Redis is near maxmemory, where it evicts keys or refuses writes');
@@ -28,13 +28,13 @@ export const REDIS_INSTRUMENTS: Instruments = {
     });
   },
   summary: {
-    names:
-      /^(uptime_in_seconds|(connected|blocked)_clients|maxclients|instantaneous_ops_per_sec|total_(commands_processed|error_replies)|rejected_connections|keys|used_memory|cache_hit_ratio)$/,
+    names: namesLike(`uptime_in_seconds (connected|blocked)_clients maxclients instantaneous_ops_per_sec keys used_memory
+      total_(commands_processed|error_replies) rejected_connections cache_hit_ratio`),
     findings: (metrics, node) => connectionFindings(node, metrics.connected_clients, metrics.maxclients, 'maxclients'),
   },
   memory: {
-    names:
-      /^(used_memory(_(rss|peak|dataset|overhead|scripts))?|maxmemory|mem_(fragmentation_.*|clients_.*|replication_backlog|aof_buffer))$/,
+    names: namesLike(`used_memory(_(rss|peak|dataset|overhead|scripts))? maxmemory
+      mem_(fragmentation_.*|clients_.*|replication_backlog|aof_buffer)`),
     findings: ({ used_memory, maxmemory }, node) => {
       const fix = 'Raise maxmemory, or find what to expire with db_governance.analyze_keyspace.';
       return NEARLY_FULL((ratio(used_memory, maxmemory) ?? 0) >= 0.9, node, { used_memory, maxmemory }, fix);
@@ -50,8 +50,8 @@ export const REDIS_INSTRUMENTS: Instruments = {
 };
 
 export const PERSISTENCE: Topic = {
-  names:
-    /^(rdb_(changes|bgsave|last_(save_time|bgsave))|aof_(enabled|rewrite_in|current_size|base_size|last_.*failed)|mem_fragmentation|active_defrag_running|loading$)/,
+  names: namesLike(`rdb_(changes|bgsave|last_(save_time|bgsave)).* aof_(enabled|rewrite_in.*|(current|base)_size|last_.*failed)
+    mem_fragmentation.* active_defrag_running loading`),
   findings(metrics, node) {
     const { mem_fragmentation_ratio = 0, mem_fragmentation_bytes = 0, rdb_changes_since_last_save } = metrics;
     const failed = Object.entries(metrics).some(([name, value]) => /^(rdb|aof)_last_.*_failed$/.test(name) && value > 0);

@@ -29,7 +29,8 @@ const UPSTREAM = sql`SELECT sender_host AS host, sender_port AS port, status AS 
 
 const DOWNSTREAM = sql`
   SELECT CASE WHEN s.slot_type = 'logical' THEN 'subscriber' ELSE 'replica' END AS node_type,
-    r.application_name || '/' || r.pid AS node_id, coalesce(r.client_hostname, host(r.client_addr)) AS host, r.state, r.sync_state,
+    r.application_name || '/' || r.pid AS node_id, coalesce(r.client_hostname, host(r.client_addr)) AS host, r.state,
+      r.sync_state,
     s.slot_name, pg_wal_lsn_diff(${WAL_POSITION}, r.replay_lsn)::bigint AS lag_bytes,
     round(extract(epoch FROM r.replay_lag))::bigint AS lag_seconds
   FROM pg_stat_replication r LEFT JOIN pg_replication_slots s ON s.active_pid = r.pid ORDER BY 2`;

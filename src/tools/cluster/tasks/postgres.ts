@@ -57,7 +57,8 @@ async function progressOf(context: Context): Promise<Row[]> {
   const views = await statisticsViews(context);
   const selects = PROGRESS.filter(([command]) => views.has(`pg_stat_progress_${command}`)).map(
     ([command, done, total]) => sql`
-      SELECT pid, ${command}::text AS command, to_jsonb(p) ->> 'phase' AS phase, ${identifier(done)} AS done, ${identifier(total)} AS total
+      SELECT pid, ${command}::text AS command, to_jsonb(p) ->> 'phase' AS phase, ${identifier(done)} AS done,
+        ${identifier(total)} AS total
       FROM ${identifier('pg_catalog', `pg_stat_progress_${command}`)} p`,
   );
   return readOptional(context, 'pg_stat_progress_*', joined(selects, sql` UNION ALL `));

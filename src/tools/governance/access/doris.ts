@@ -34,7 +34,8 @@ export async function dorisAccess(
     ...SUMS.flatMap((name) => (columns.has(name) ? sql`SUM(${identifier(name)}) AS ${identifier(name)}` : [])),
   ];
   const statement = sql`SELECT ${joined(fields)} FROM ${AUDIT_LOG} WHERE ${narrowing(filter, columns)}
-    GROUP BY ${joined([...(key ? [key] : []), ...places, ...(needsText ? [SHAPE] : [])])} ORDER BY event_count DESC LIMIT ${MOST_SHAPES}`;
+    GROUP BY ${joined([...(key ? [key] : []), ...places, ...(needsText ? [SHAPE] : [])])} ORDER BY event_count DESC
+      LIMIT ${MOST_SHAPES}`;
   const rows = await read(context, AUDIT_SOURCE, statement);
   if (rows.length === MOST_SHAPES) warn(context, `Only the ${MOST_SHAPES} most frequent forms of statement are counted.`);
   const [all] = await read(

@@ -30,9 +30,11 @@ export async function mysqlAccess(context: Context, args: AccessArguments): Prom
       'table_io_waits_summary_by_table',
       'a row read or written',
       sql`
-      SELECT CONCAT(table_schema, '.', table_name) AS name, count_star AS event_count, ROUND(sum_timer_wait / 1e9, 1) AS io_time_ms,
+      SELECT CONCAT(table_schema, '.', table_name) AS name, count_star AS event_count,
+        ROUND(sum_timer_wait / 1e9, 1) AS io_time_ms,
         count_fetch AS scan_rows, count_insert AS inserted_rows, count_update AS updated_rows, count_delete AS deleted_rows
-      FROM (SELECT t.*, object_schema AS table_schema, object_name AS table_name FROM performance_schema.table_io_waits_summary_by_table t) t
+      FROM (SELECT t.*, object_schema AS table_schema, object_name AS table_name
+        FROM performance_schema.table_io_waits_summary_by_table t) t
       WHERE ${inScope(reader, subject)}`,
     );
   }
@@ -75,7 +77,8 @@ export async function mariadbAccess(context: Context, args: AccessArguments): Pr
       'user_statistics',
       'a statement',
       sql`
-      SELECT user AS name, select_commands + update_commands + other_commands AS event_count, ROUND(busy_time * 1000, 1) AS query_time_ms,
+      SELECT user AS name, select_commands + update_commands + other_commands AS event_count,
+        ROUND(busy_time * 1000, 1) AS query_time_ms,
         rows_read AS scan_rows, rows_sent AS return_rows FROM information_schema.user_statistics`,
     );
   }

@@ -38,7 +38,8 @@ async function byStatement(context: Context, args: AccessArguments, table: strin
     args.group_by === 'user' ? sql`pg_get_userbyid(userid)::text` : sql`upper(substring(query FROM ${FIRST_WORD}::text))`;
   const named = table === undefined ? sql`` : sql`AND query ~* ${`\\m${table.replace(/[^\p{L}\p{N}_]/gu, '.')}\\M`}`;
   const statement = sql`
-    SELECT coalesce(${group}, 'UNKNOWN') AS group, sum(calls)::bigint AS event_count, round(${time}::numeric, 1)::float8 AS query_time_ms,
+    SELECT coalesce(${group}, 'UNKNOWN') AS group, sum(calls)::bigint AS event_count,
+      round(${time}::numeric, 1)::float8 AS query_time_ms,
       round((${time} / nullif(sum(calls), 0))::numeric, 2)::float8 AS average_query_time_ms, sum(rows)::bigint AS return_rows
     FROM ${identifier(schema ?? undefined, 'pg_stat_statements')} JOIN pg_database d ON d.oid = dbid
     WHERE d.datname = ${args.database ?? context.database.server.database!} ${named} GROUP BY 1`;

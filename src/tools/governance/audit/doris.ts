@@ -1,4 +1,5 @@
 import { identifier, joined, sql } from '../../../sql/template';
+import { words } from '../../../sql/words';
 import type { Context } from '../../child';
 import {
   allOf,
@@ -18,8 +19,8 @@ import { idIn, partsOf } from '../../lineage/flows';
 import { isOpenObject, usesIn } from '../../lineage/statements';
 import { namesTable } from '../../pipeline/jobs/job';
 
-const COLUMNS =
-  'query_id stmt_id time user catalog db state error_code query_time scan_bytes scan_rows return_rows stmt_type queried_tables_and_views stmt';
+const COLUMNS = words(`query_id stmt_id time user catalog db state error_code query_time scan_bytes scan_rows return_rows
+  stmt_type queried_tables_and_views stmt`);
 const BATCH = 1000;
 const MOST_BATCHES = 120;
 
@@ -91,7 +92,7 @@ export async function dorisEvents(context: Context, filter: AuditFilter, count: 
   const { operation, table, writes } = filter;
   const typed = operation && columns.has('stmt_type') && sql`UPPER(stmt_type) = ${operation.toUpperCase()} OR `;
   const where = allOf(narrowing(filter, columns), operation && sql`(${typed || sql``}${mentions(operation)})`);
-  const fields = joined(COLUMNS.split(' ').flatMap((name) => (columns.has(name) ? identifier(name) : [])));
+  const fields = joined([...COLUMNS].flatMap((name) => (columns.has(name) ? identifier(name) : [])));
   const events = [];
   for (let batch = 0; events.length < count; batch++) {
     const statement = sql`SELECT ${fields} FROM ${AUDIT_LOG} WHERE ${where}

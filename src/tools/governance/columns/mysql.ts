@@ -50,7 +50,8 @@ export const MYSQL_COLUMNS: ColumnEvidence = {
 
   // Without TABLESAMPLE, choosing rows means reading them, so the choice is made among the first ones.
   sample: (context, table, columns, ratio) => ({
-    rows: sql`(SELECT * FROM (SELECT ${columns} FROM ${fullName(context, table)} LIMIT ${MOST_SAMPLED_ROWS * 4}) head WHERE RAND(1) < ${ratio}) s`,
+    rows: sql`(SELECT * FROM (SELECT ${columns} FROM ${fullName(context, table)} LIMIT ${MOST_SAMPLED_ROWS * 4}) head
+      WHERE RAND(1) < ${ratio}) s`,
     ratio,
     method: (table.rowCount ?? Infinity) > MOST_SAMPLED_ROWS * 4 ? 'random_among_first_rows' : 'random_rows',
   }),
@@ -58,7 +59,9 @@ export const MYSQL_COLUMNS: ColumnEvidence = {
   distinct: (column) => sql`COUNT(DISTINCT ${column})`,
 
   analyze: ({ database: { server } }, table, columns) =>
-    `ANALYZE TABLE ${table.sqlName} ${server.engine === 'mariadb' ? 'PERSISTENT FOR ALL' : `UPDATE HISTOGRAM ON ${columns.join(', ')}`};`,
+    server.engine === 'mariadb'
+      ? `ANALYZE TABLE ${table.sqlName} PERSISTENT FOR ALL;`
+      : `ANALYZE TABLE ${table.sqlName} UPDATE HISTOGRAM ON ${columns.join(', ')};`,
 };
 
 /** Values are taken out on the server, as text, so that no digit is lost. */
@@ -66,7 +69,8 @@ async function histograms(context: Context, table: TableDetail): Promise<Row[]> 
   const { engine, version } = context.database.server;
   if (engine === 'mariadb') {
     const statement = sql`
-      SELECT column_name, CONVERT(min_value USING utf8mb4) AS low, CONVERT(max_value USING utf8mb4) AS high, nulls_ratio AS null_ratio,
+      SELECT column_name, CONVERT(min_value USING utf8mb4) AS low, CONVERT(max_value USING utf8mb4) AS high,
+        nulls_ratio AS null_ratio,
         NULLIF(hist_size, 0) AS buckets, ROUND(t.cardinality * (1 - nulls_ratio) / avg_frequency) AS distinct_count
       FROM mysql.column_stats c JOIN mysql.table_stats t USING (db_name, table_name)
       WHERE db_name = ${table.database} AND table_name = ${table.name}`;
@@ -76,7 +80,8 @@ async function histograms(context: Context, table: TableDetail): Promise<Row[]> 
   const statement = sql`
     SELECT column_name, histogram ->> '$."null-values"' AS null_ratio, LEFT(histogram ->> '$."last-updated"', 19) AS updated_at,
       JSON_LENGTH(histogram, '$.buckets') AS buckets, histogram ->> '$.buckets[0][0]' AS low,
-      IF(histogram ->> '$."histogram-type"' = 'singleton', histogram ->> '$.buckets[last][0]', histogram ->> '$.buckets[last][1]') AS high,
+      IF(histogram ->> '$."histogram-type"' = 'singleton', histogram ->> '$.buckets[last][0]',
+        histogram ->> '$.buckets[last][1]') AS high,
       histogram -> '$.buckets[*][3]' AS distinct_by_bucket
     FROM information_schema.column_statistics WHERE schema_name = ${table.database} AND table_name = ${table.name}`;
   // A bucket that does not count its values holds one.

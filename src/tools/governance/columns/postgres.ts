@@ -15,7 +15,8 @@ export const POSTGRES_COLUMNS: ColumnEvidence = {
       SELECT attname, null_frac, n_distinct, avg_width AS average_bytes, round(correlation::numeric, 2)::float8 AS correlation,
         to_json((most_common_vals::text::text[])[1:5]) AS common, to_json(most_common_freqs[1:5]) AS shares,
         bounds[1] AS low, bounds[cardinality(bounds)] AS high, cardinality(bounds) - 1 AS histogram_buckets,
-        date_trunc('second', greatest(pg_stat_get_last_analyze_time(${table.id}::oid), pg_stat_get_last_autoanalyze_time(${table.id}::oid))) AS updated_at
+        date_trunc('second', greatest(pg_stat_get_last_analyze_time(${table.id}::oid),
+          pg_stat_get_last_autoanalyze_time(${table.id}::oid))) AS updated_at
       FROM pg_stats, LATERAL (SELECT histogram_bounds::text::text[] AS bounds) b
       WHERE schemaname = ${table.schema!} AND tablename = ${table.name} ORDER BY inherited`;
     const rows = await read(context, 'pg_stats', statement, table);

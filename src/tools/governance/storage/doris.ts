@@ -9,8 +9,7 @@ import { optional, read, readOptional } from '../../evidence/sources';
 import { fullName } from '../../evidence/subjects';
 import type { Storage, StorageArguments } from '../analyze-table-storage';
 
-const SHOWN =
-  /^(compression|storage_format|replication_(num|allocation)|(enable_)?light_schema_change|enable_unique_key_merge_on_write|variant_\w+)$/;
+const SHOWN = /^(compression|storage_format|replication_(num|allocation)|\w*light_schema_change|\w+_merge_on_write|variant_\w+)$/;
 const LARGE_TABLET_BYTES = 10 * 2 ** 30;
 const LARGE_TABLETS = rule('TABLETS_TOO_LARGE', 'medium', 'Tablets this large compact and rebalance slowly');
 

@@ -20,10 +20,12 @@ const family = (table: TableDetail) => sql`WITH RECURSIVE family(id) AS (
 const layout = (table: TableDetail) => sql`${family(table)}
   SELECT sum(pg_relation_size(c.oid))::bigint AS heap_bytes,
     coalesce(sum(pg_total_relation_size(nullif(c.reltoastrelid, 0))), 0)::bigint AS toast_bytes,
-    sum(s.n_live_tup)::bigint AS row_count, sum(s.n_dead_tup)::bigint AS dead_rows, sum(s.n_mod_since_analyze)::bigint AS updated_rows,
+    sum(s.n_live_tup)::bigint AS row_count, sum(s.n_dead_tup)::bigint AS dead_rows,
+      sum(s.n_mod_since_analyze)::bigint AS updated_rows,
     date_trunc('second', max(greatest(s.last_analyze, s.last_autoanalyze))) AS last_analyze_time,
     date_trunc('second', max(greatest(s.last_vacuum, s.last_autovacuum))) AS last_vacuum_time,
-    (SELECT json_object_agg(option_name, option_value) FROM pg_class, pg_options_to_table(reloptions) WHERE oid = ${table.id}::oid) AS options
+    (SELECT json_object_agg(option_name, option_value) FROM pg_class, pg_options_to_table(reloptions)
+      WHERE oid = ${table.id}::oid) AS options
   FROM family JOIN pg_class c ON c.oid = id LEFT JOIN pg_stat_all_tables s ON s.relid = id`;
 
 // An index on a partitioned table is used and stored through its partitions.
@@ -31,7 +33,8 @@ const indexUses = (table: TableDetail) => sql`
   SELECT x.relname AS name, x.oid::regclass::text AS sql_name, x.relkind = 'I' AS partitioned, m.amname AS type,
     i.indisvalid AS valid, i.indisunique OR i.indisexclusion OR x.relispartition AS unique,
     (SELECT json_agg(pg_get_indexdef(x.oid, k, true) ORDER BY k) FROM generate_series(1, i.indnkeyatts) k) AS columns,
-    (SELECT json_agg(concat_ws(' ', pg_get_indexdef(x.oid, k, true), i.indclass[k - 1], i.indcollation[k - 1], i.indoption[k - 1]) ORDER BY k)
+    (SELECT json_agg(concat_ws(' ', pg_get_indexdef(x.oid, k, true), i.indclass[k - 1], i.indcollation[k - 1],
+      i.indoption[k - 1]) ORDER BY k)
      FROM generate_series(1, i.indnkeyatts) k) AS keys,
     concat(pg_get_expr(i.indpred, i.indrelid), (i.indkey::int2[])[i.indnkeyatts:]) AS traits,
     CASE WHEN current_setting('track_counts')::boolean THEN used.scans END AS scans, used.size_bytes
@@ -61,7 +64,7 @@ export async function postgresStorage(context: Context, table: TableDetail, args
     rebuild: `REINDEX INDEX ${row.sql_name};`,
   }));
   const distribution = cloudberry && table.type !== 'view' ? await optional(context, distributionOf(context, table)) : undefined;
-  const redistribute = `Choose a column with many, evenly used values: ALTER TABLE ${table.sqlName} SET DISTRIBUTED BY (<column>);`;
+  const redistribute = `Choose a column with evenly spread values: ALTER TABLE ${table.sqlName} SET DISTRIBUTED BY (<column>);`;
   const skewed = distribution && (distribution.skew_ratio ?? 0) >= SKEW_RATIO && distribution.largest_bytes >= SKEW_BYTES;
   return {
     ...pick(facts, 'heap_bytes toast_bytes'),

@@ -40,7 +40,8 @@ async function channels(context: Context): Promise<Job[]> {
 
 async function events(context: Context, scope: Scope): Promise<Job[]> {
   const database = databaseOf(context.database.reader(scope));
-  const statement = sql`SELECT e.*, @@event_scheduler AS scheduler FROM information_schema.events e WHERE ${equals(sql`event_schema`, database)}`;
+  const statement = sql`SELECT e.*, @@event_scheduler AS scheduler FROM information_schema.events e
+    WHERE ${equals(sql`event_schema`, database)}`;
   const rows = await read(context, 'information_schema.events', statement, scope);
   // The view hides events from an account without the EVENT right, where this statement says so.
   if (rows.length === 0 && database !== undefined)

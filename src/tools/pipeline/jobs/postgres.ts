@@ -15,18 +15,23 @@ const LAG_BYTES = 16 * 2 ** 20;
 const COPIES = sql`
   SELECT 'copy' AS job_type, p.pid::text AS job_id, p.datname AS database, c.relname AS table, 'running' AS state,
     p.tuples_processed AS loaded_rows, p.tuples_excluded AS unselected_rows, p.bytes_processed AS load_bytes,
-    round(p.bytes_processed::numeric / nullif(p.bytes_total, 0), 4)::float8 AS progress, date_trunc('second', a.query_start) AS start_time
+    round(p.bytes_processed::numeric / nullif(p.bytes_total, 0), 4)::float8 AS progress,
+      date_trunc('second', a.query_start) AS start_time
   FROM pg_stat_progress_copy p LEFT JOIN pg_class c ON c.oid = p.relid LEFT JOIN pg_stat_activity a ON a.pid = p.pid
   WHERE p.command = 'COPY FROM' AND p.datname = current_database()`;
 
 // The connection string is never read. A worker that meets an error ends, so an enabled subscription without one is failing.
 const SUBSCRIPTIONS = sql`
   SELECT 'subscription' AS job_type, s.subname AS job_id, current_database() AS database, s.oid::text AS id,
-    quote_ident(s.subname) AS quoted, r.tables, r.pending AS tables_not_ready, date_trunc('second', w.last_message) AS last_message_time,
-    CASE WHEN NOT s.subenabled THEN 'paused' WHEN w.workers = 0 THEN 'failed' WHEN r.pending > 0 THEN 'initializing' ELSE 'running' END AS state
+    quote_ident(s.subname) AS quoted, r.tables, r.pending AS tables_not_ready,
+      date_trunc('second', w.last_message) AS last_message_time,
+    CASE WHEN NOT s.subenabled THEN 'paused' WHEN w.workers = 0 THEN 'failed'
+      WHEN r.pending > 0 THEN 'initializing' ELSE 'running' END AS state
   FROM pg_subscription s,
-    LATERAL (SELECT count(pid) AS workers, max(last_msg_receipt_time) AS last_message FROM pg_stat_subscription WHERE subid = s.oid) w,
-    LATERAL (SELECT coalesce(json_agg(relname ORDER BY relname), '[]') AS tables, count(*) FILTER (WHERE srsubstate NOT IN ('r', 's')) AS pending
+    LATERAL (SELECT count(pid) AS workers, max(last_msg_receipt_time) AS last_message FROM pg_stat_subscription
+      WHERE subid = s.oid) w,
+    LATERAL (SELECT coalesce(json_agg(relname ORDER BY relname), '[]') AS tables,
+      count(*) FILTER (WHERE srsubstate NOT IN ('r', 's')) AS pending
       FROM pg_subscription_rel JOIN pg_class c ON c.oid = srrelid WHERE srsubid = s.oid) r
   WHERE s.subdbid = (SELECT oid FROM pg_database WHERE datname = current_database())`;
 

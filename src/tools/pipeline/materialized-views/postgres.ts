@@ -26,7 +26,8 @@ export async function postgresViews(context: Context, args: ViewArguments): Prom
   const statement = sql`
     SELECT current_database() AS database, n.nspname AS schema, c.relname AS view, format('%I.%I', n.nspname, c.relname) AS name,
       c.relispopulated AS populated, ${ROW_ESTIMATE} AS estimated_rows, pg_total_relation_size(c.oid) AS size_bytes,
-      EXISTS (SELECT 1 FROM pg_index WHERE indrelid = c.oid AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL)
+      EXISTS (SELECT 1 FROM pg_index WHERE indrelid = c.oid AND indisunique AND indisvalid AND indpred IS NULL
+        AND indexprs IS NULL)
         AS refreshes_concurrently,
       rtrim(pg_get_viewdef(c.oid), ';') AS definition, ${FILTERED} AS filtered
     FROM ${RELATIONS} WHERE c.relkind = 'm' AND ${one ? sql`c.oid = ${one.id}::oid` : inSchema}
