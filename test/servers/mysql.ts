@@ -40,6 +40,8 @@ export async function startMysql(engine = 'mysql', { flags = [], fixture = true 
 
   const args = [
     ...['--no-defaults', `--datadir=${data}`, `--port=${port}`, `--socket=${socket}`, '--bind-address=127.0.0.1'],
+    // A server that starts deletes every temporary table in this folder, other servers' too.
+    `--tmpdir=${dirname(data)}`,
     ...['--default-time-zone=+00:00', '--skip-log-bin', '--secure-file-priv=', ...SMALL[engine], ...flags],
   ];
   const server = await restartable(program, args, { ...serverAccount, ready: () => admin('SELECT 1', 'mysql') });
