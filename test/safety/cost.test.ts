@@ -16,7 +16,8 @@ describeOnEngines('cost and confinement', (server) => {
   before(async () => {
     await createNumbers(server);
     const parts = postgres
-      ? 'PARTITION BY RANGE (day); CREATE TABLE early PARTITION OF visits FOR VALUES FROM (0) TO (2); CREATE TABLE late PARTITION OF visits DEFAULT'
+      ? `PARTITION BY RANGE (day); CREATE TABLE early PARTITION OF visits FOR VALUES FROM (0) TO (2);
+        CREATE TABLE late PARTITION OF visits DEFAULT`
       : 'PARTITION BY RANGE (day) (PARTITION early VALUES LESS THAN (2), PARTITION late VALUES LESS THAN MAXVALUE)';
     await server.admin(`CREATE TABLE events (id int PRIMARY KEY, day int, note varchar(30)); CREATE INDEX by_day ON events (day);
       CREATE TABLE visits (id int, day int, note varchar(30)) ${parts};

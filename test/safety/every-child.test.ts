@@ -109,7 +109,8 @@ test('Doris is masked, gated and confined too', async () => {
   const doris = await startDoris();
   doris.table('internal.shop.contacts', { columns: ['who', 'how'], rows: [['Ada', 'leak']] });
   const view =
-    'CREATE VIEW `contacts` (`who` COMMENT "", `how`) COMMENT \'VIEW\' AS SELECT `c`.`name`, `c`.`email` FROM `internal`.`shop`.`customers` c;';
+    'CREATE VIEW `contacts` (`who` COMMENT "", `how`) COMMENT \'VIEW\' AS ' +
+    'SELECT `c`.`name`, `c`.`email` FROM `internal`.`shop`.`customers` c;';
   doris.on(/^SHOW CREATE TABLE contacts$/, { columns: ['View', 'Create View'], rows: [['contacts', view]] });
   const sluice = await serve({ url: doris.url, settings: { maxScanRows: 200, databases: ['shop', 'hive.lake'] } });
   assert.deepEqual(await sluice.rows('SELECT * FROM customers'), [

@@ -1,4 +1,5 @@
-const DOC = `'{"plan": "pro", "big": 9007199254740993, "contact": {"city": "Oslo", "email": "leak@json.test"}, "apiKey": "leak-key"}'`;
+const DOC = `'{"plan": "pro", "big": 9007199254740993, "contact": {"city": "Oslo", "email": "leak@json.test"},
+  "apiKey": "leak-key"}'`;
 const ROWS = `INSERT INTO people (id, name, email, phone, token_count, email_verified, doc) VALUES
   (1, 'Ada', 'leak@example.test', 5550100, 7, true, ${DOC}), (2, 'Bo', NULL, NULL, 0, false, NULL);
   CREATE VIEW renamed AS SELECT id, name AS who, email AS contact FROM people;
@@ -29,8 +30,9 @@ export const SCHEMAS = {
     CREATE TABLE many AS SELECT 'leak' || n % 3 AS email, 'kind' || n % 3 AS kind FROM generate_series(1, 99) n;
     CREATE INDEX ON many (upper(email)); ANALYZE many`,
   mysql: `
-    CREATE TABLE people (id int PRIMARY KEY, name varchar(50), email varchar(50), phone bigint, token_count int, email_verified bool,
-      doc json, login varchar(50) AS (lower(email)) STORED); ${ROWS};
+    CREATE TABLE people (id int PRIMARY KEY, name varchar(50), email varchar(50), phone bigint, token_count int,
+      email_verified bool, doc json, login varchar(50) AS (lower(email)) STORED); ${ROWS};
+    CREATE TABLE 2nd (2fa_secret varchar(9), 1st int); INSERT INTO 2nd VALUES ('leak', 1);
     CREATE TABLE shy (a varchar(9) INVISIBLE, email varchar(9), b varchar(9)); INSERT INTO shy VALUES ('leak', 'b');
     CREATE FUNCTION address_of(who int) RETURNS text READS SQL DATA RETURN (SELECT email FROM people WHERE id = who);
     CREATE FUNCTION name_of(who int) RETURNS text READS SQL DATA
@@ -45,13 +47,13 @@ export const FLOWS = {
     'SELECT p.*, 1 FROM people p': '--MM---M-',
     'SELECT name AS email, email AS name, email e, token_count, email_verified FROM people': '-MM--',
     "SELECT 'x' AS password, name, upper(name) FROM people WHERE email LIKE '%@%' ORDER BY email": '---',
-    "SELECT upper(email), concat(name, email), CAST(phone AS char(9)), phone + 1, coalesce(email, 'none'), length(email) FROM people":
-      'MMMMMM',
+    [`SELECT upper(email), concat(name, email), CAST(phone AS char(9)), phone + 1, coalesce(email,
+      'none'), length(email) FROM people`]: 'MMMMMM',
     'SELECT count(email), count(DISTINCT email), max(email), min(name), sum(phone) FROM people': '--M-M',
     'SELECT email IS NULL, CASE WHEN email IS NOT NULL THEN name END, CASE WHEN id = 1 THEN email END FROM people': '--M',
     'SELECT row_number() OVER (PARTITION BY email ORDER BY phone), first_value(email) OVER (ORDER BY id) FROM people': '-M',
-    'SELECT a.id, b.name, sum(o.total) FROM people a JOIN people b ON a.email = b.email JOIN orders o ON o.customer_id = a.id GROUP BY 1, 2':
-      '---',
+    [`SELECT a.id, b.name, sum(o.total) FROM people a JOIN people b ON a.email = b.email
+      JOIN orders o ON o.customer_id = a.id GROUP BY 1, 2`]: '---',
     'SELECT * FROM (SELECT id, email AS name FROM people LIMIT 3) people': '-M',
     'SELECT name FROM (SELECT name FROM (SELECT * FROM people) a) b': '-',
     'SELECT * FROM (SELECT upper(email), name FROM people) t': 'M-',
@@ -61,8 +63,8 @@ export const FLOWS = {
     'WITH c (a, b) AS (SELECT name, email FROM people), d AS (SELECT b AS a, a AS b FROM c) SELECT a, b FROM d': 'M-',
     "WITH people AS (SELECT 'x' AS email) SELECT email FROM people": '-',
     'WITH people AS (SELECT email AS name FROM people) SELECT name FROM people': 'M',
-    'WITH RECURSIVE r (n, a, b, c) AS (SELECT 1, name, name, email FROM people UNION ALL SELECT n + 1, b, c, c FROM r WHERE n < 4) SELECT * FROM r':
-      '-MMM',
+    [`WITH RECURSIVE r (n, a, b, c) AS (SELECT 1, name, name, email FROM people UNION ALL SELECT n + 1,
+      b, c, c FROM r WHERE n < 4) SELECT * FROM r`]: '-MMM',
     'WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT r.n + 1 FROM r WHERE r.n < 3) SELECT * FROM r': '-',
     'SELECT id, name FROM people UNION ALL SELECT id, email FROM people': '-M',
     '(SELECT id, name FROM people) UNION (SELECT id, note FROM orders) ORDER BY 1': '--',
@@ -89,12 +91,12 @@ export const FLOWS = {
     'SELECT x, id FROM people, unnest(ARRAY[email]) x': 'M-',
     'SELECT l.v, l.w FROM people p, LATERAL (SELECT p.email AS v, p.name AS w) l': 'M-',
     'SELECT v.a, v.b FROM people, LATERAL (VALUES (name, name), (name, email)) v (a, b)': '-M',
-    'SELECT string_agg(name, $$,$$ ORDER BY email), mode() WITHIN GROUP (ORDER BY email), sum(id) FILTER (WHERE email > $$a$$) FROM people':
-      '-M-',
-    "SELECT doc->>'plan', upper(doc->>'plan'), doc->'contact', doc->'contact'->>'email', doc#>>'{contact,email}', doc['apiKey'], doc ? 'email' FROM people":
-      '---MMM-',
-    "SELECT doc->>('api' || 'Key'), jsonb_path_query_array(doc, '$.*'), doc::text, jsonb_pretty(doc), ARRAY[doc], doc::text::bytea FROM people":
-      'MM--MM',
+    [`SELECT string_agg(name, $$,$$ ORDER BY email), mode() WITHIN GROUP (ORDER BY email),
+      sum(id) FILTER (WHERE email > $$a$$) FROM people`]: '-M-',
+    [`SELECT doc->>'plan', upper(doc->>'plan'), doc->'contact', doc->'contact'->>'email',
+      doc#>>'{contact,email}', doc['apiKey'], doc ? 'email' FROM people`]: '---MMM-',
+    [`SELECT doc->>('api' || 'Key'), jsonb_path_query_array(doc, '$.*'), doc::text, jsonb_pretty(doc),
+      ARRAY[doc], doc::text::bytea FROM people`]: 'MM--MM',
     'SELECT key, value FROM people, jsonb_each_text(doc)': '-M',
     'SELECT plan, "apiKey" FROM people, jsonb_to_record(doc) AS x (plan text, "apiKey" text)': '-M',
     'SELECT x.* FROM people, jsonb_to_record(doc) AS x (plan text, big bigint, "apiKey" text)': '--M',
@@ -112,8 +114,8 @@ export const FLOWS = {
     "SELECT 'kind' AS attname, tablename, most_common_vals FROM pg_stats WHERE attname = 'email' OR attname = 'kind'": '--M',
     "SELECT tablename, attname, most_common_vals FROM pg_stats WHERE tablename LIKE 'many%'": '--M',
     'SELECT stavalues1::text FROM pg_statistic': 'M',
-    'WITH RECURSIVE r AS (SELECT id, contact FROM renamed UNION ALL SELECT id, contact FROM r) CYCLE contact SET seen USING path SELECT id, path FROM r LIMIT 4':
-      '-M',
+    [`WITH RECURSIVE r AS (SELECT id, contact FROM renamed UNION ALL SELECT id, contact FROM r)
+      CYCLE contact SET seen USING path SELECT id, path FROM r LIMIT 4`]: '-M',
   },
   mysql: {
     'SELECT `EMAIL`, shop.people.Email, BINARY email, id AND phone, name "email", NOT phone FROM shop.people': 'MMMM-M',
@@ -121,13 +123,15 @@ export const FLOWS = {
     'SELECT `upper(email)`, name FROM (SELECT upper(email), name FROM people) t': 'M-',
     "SELECT group_concat(name ORDER BY email SEPARATOR ';'), group_concat(DISTINCT email) FROM people": '-M',
     'SELECT p.name, q.email FROM people p USE INDEX FOR ORDER BY (PRIMARY) STRAIGHT_JOIN people q': '-M',
-    "SELECT JSON_EXTRACT(doc, '$.plan'), JSON_EXTRACT(doc, '$.contact.email'), JSON_EXTRACT(doc, '$.*'), JSON_VALUE(doc, '$.apiKey'), hex(doc), JSON_EXTRACT(doc, '$.contact') FROM people":
-      '-MMMM-',
+    [`SELECT JSON_EXTRACT(doc, '$.plan'), JSON_EXTRACT(doc, '$.contact.email'), JSON_EXTRACT(doc, '$.*'),
+      JSON_VALUE(doc, '$.apiKey'), hex(doc), JSON_EXTRACT(doc, '$.contact') FROM people`]: '-MMMM-',
     "SELECT t.v, p.id FROM people p, JSON_TABLE(p.doc, '$' COLUMNS (v text PATH '$.apiKey')) t": 'M-',
     "SELECT t.v FROM people p, JSON_TABLE(p.doc, '$' COLUMNS (v text PATH '$.plan')) t": '-',
+    'SELECT t.2fa_secret, t.1st, 1.5 x FROM shop.2nd t': 'M--',
     'SELECT * FROM shy': 'M-',
     'SELECT {fn ucase(email)}, created_at + INTERVAL 1 DAY FROM people, orders': 'M-',
   },
+  'only mariadb': { 'SELECT .people.email, .people.name FROM .people': 'M-' },
   'only mysql': {
     "SELECT doc->>'$.plan', doc->>'$.contact.email', doc->'$.apiKey' k FROM people": '-MM',
     'TABLE renamed': '--M',

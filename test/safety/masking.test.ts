@@ -120,6 +120,23 @@ describeOnEngines('masking', (server) => {
     assert.deepEqual(await sluice.rows('SELECT lower(label) FROM swapped'), [[MASKED]]);
   });
 
+  test('a table is judged as it is now', async () => {
+    await server.admin("CREATE TABLE moving (label varchar(9), email varchar(9)); INSERT INTO moving VALUES ('plain', 'leak')");
+    const changes = [
+      ['SELECT 1', [['plain', MASKED]]],
+      ['ALTER TABLE moving RENAME COLUMN label TO phone', [[MASKED, MASKED]]],
+      ['ALTER TABLE moving RENAME TO moved; CREATE VIEW moving AS SELECT email AS label, 1 AS n FROM moved', [[MASKED, 1]]],
+    ];
+    for (const [change, rows] of changes) {
+      await server.admin(change);
+      for (let call = 0; call < 2; call++) assert.deepEqual(await sluice.rows('SELECT * FROM moving'), rows, change);
+    }
+    await server.admin("CREATE TABLE replaced (label text); INSERT INTO replaced VALUES ('plain')");
+    for (let call = 0; call < 2; call++) assert.deepEqual(await sluice.rows('SELECT label FROM replaced'), [['plain']]);
+    await server.admin('DROP TABLE replaced; CREATE VIEW replaced AS SELECT email AS label FROM moved');
+    assert.deepEqual(await sluice.rows('SELECT label FROM replaced'), [[MASKED]]);
+  });
+
   test('a view that is redefined while the statement waits for it is masked', { skip: !postgres }, async () => {
     const migration = await server.connect();
     await migration.query('BEGIN; CREATE OR REPLACE VIEW shifting AS SELECT id, email AS label FROM people');
@@ -135,7 +152,8 @@ describeOnEngines('masking', (server) => {
     const mask = { columns: ['people.name', 'cit*'], exemptColumns: ['people.email'] };
     const many = await serve({ connections: { own: { url, access: 'read', mask }, off: { url, access: 'read', mask: false } } });
     const sql =
-      'SELECT p.name, r.contact, p.phone, c.name FROM people p JOIN renamed r USING (id) JOIN customers c USING (id) WHERE id = 1';
+      'SELECT p.name, r.contact, p.phone, c.name FROM people p JOIN renamed r USING (id) JOIN customers c USING (id)' +
+      ' WHERE id = 1';
     assert.deepEqual(await many.rows(sql, {}, { connection: 'own' }), [[MASKED, 'leak@example.test', MASKED, 'Ada']]);
     assert.deepEqual(await many.rows(sql, {}, { connection: 'off' }), [['Ada', 'leak@example.test', 5550100, 'Ada']]);
     assert.doesNotMatch((await many.rows('SELECT doc FROM people', {}, { connection: 'own' })).join(), /Oslo/);
@@ -143,7 +161,8 @@ describeOnEngines('masking', (server) => {
 
   test('an account with few rights is masked no more than it must be', { skip: postgres }, async () => {
     await server.admin(`CREATE USER narrow@'%' IDENTIFIED BY 'word'; CREATE USER narrow@localhost IDENTIFIED BY 'word';
-      GRANT SELECT (id, name, email) ON people TO narrow@'%', narrow@localhost; GRANT SELECT ON renamed TO narrow@'%', narrow@localhost`);
+      GRANT SELECT (id, name, email) ON people TO narrow@'%', narrow@localhost;
+      GRANT SELECT ON renamed TO narrow@'%', narrow@localhost`);
     const narrow = await serve({ url: server.urlFor('narrow:word') });
     assert.deepEqual(await narrow.rows('SELECT name, email FROM people WHERE id = 1'), [['Ada', MASKED]]);
     const { data, metadata } = await narrow.envelope(QUERY, { sql: 'SELECT contact FROM renamed WHERE id = 1' });

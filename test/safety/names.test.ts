@@ -4,9 +4,12 @@ import { isSensitiveName } from '../../src/runtime/masking/sensitive-names';
 import { words } from '../../src/sql/words';
 
 test('sensitive names are known in their usual spellings', () => {
-  const names = words(`password passwd user_pwd passwordHash PASSWORDHASH password_salt client_secret SecretKey token accessToken
-    reset_password_token APIKEY private_key_pem key_material auth_code creditCardNumber card_no cc_num cvv2 iban SSN national_id idcard
-    passport_no tax_id drivers_license e_mail EMail emailAddress email2 email_normalized phone_no mobile telephone phone_e164 手机号 密码`);
+  const names = words(`
+  password passwd user_pwd passwordHash PASSWORDHASH password_salt client_secret SecretKey token accessToken
+  reset_password_token APIKEY private_key_pem key_material auth_code creditCardNumber card_no cc_num cvv2 iban SSN national_id
+  idcard passport_no tax_id drivers_license e_mail EMail emailAddress email2 email_normalized phone_no mobile telephone
+  phone_e164 手机号 密码
+`);
   assert.deepEqual(
     [...names].filter((name) => !isSensitiveName(name)),
     [],

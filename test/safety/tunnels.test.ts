@@ -141,7 +141,8 @@ describe('tunnels', needs('sshd', 'postgres', 'mariadb', 'redis', 'openssl'), ()
     for (const token of ['first-token', 'second-token']) {
       writeFileSync(file, `${token}\n`);
       await postgres.admin(
-        `ALTER ROLE visitor PASSWORD '${token}'; SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'visitor'`,
+        `ALTER ROLE visitor PASSWORD '${token}';
+          SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'visitor'`,
       );
       assert.deepEqual(await sluice.rows('SELECT current_user'), [['visitor']]);
     }

@@ -1,5 +1,8 @@
-const DRIVER =
-  /^jdbc:(?:aws-wrapper:|p6spy:|otel:)?(postgresql|mysql|mariadb|redis)(?::(?:loadbalance|replication|sequential|aurora|failover))?:(.*)$/is;
+const DRIVER = new RegExp(
+  '^jdbc:(?:aws-wrapper:|p6spy:|otel:)?(postgresql|mysql|mariadb|redis)' +
+    '(?::(?:loadbalance|replication|sequential|aurora|failover))?:(.*)$',
+  'is',
+);
 
 /** The driver's parameters that Sluice spells otherwise. */
 const RESPELT: readonly [RegExp, string][] = [

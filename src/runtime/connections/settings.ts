@@ -20,9 +20,7 @@ const limitsSchema = z.strictObject({
 const patterns = (meaning: string) => z.array(z.string().trim().min(1)).default([]).describe(meaning);
 
 const maskSchema = z.strictObject({
-  columns: patterns(
-    'More to mask: column, table.column or schema.table.column, with * and ?. A bare name also covers JSON keys and Redis fields.',
-  ),
+  columns: patterns('More to mask: column, table.column or schema.table.column, with * and ?. A bare name covers JSON keys too.'),
   exemptColumns: patterns('Never masked, in the same forms. name() trusts what a function reads.'),
   keys: patterns('Redis keys whose values are masked, such as session:*.'),
   exemptKeys: patterns('Redis keys whose values are never masked.'),

@@ -12,6 +12,8 @@ export interface Wanted {
 export const keyOf = ({ kind, name }: Wanted) => `${kind}\0${name.join('\0')}`;
 
 export interface Relation {
+  /** PostgreSQL's number for it. */
+  readonly id?: number;
   /** Database, schema and name, as far as the engine has them. */
   readonly path: readonly string[];
   readonly columns: readonly RelationColumn[];
@@ -28,6 +30,9 @@ export interface Relation {
 export interface RelationColumn {
   readonly name: string;
   readonly type: string;
+  /** PostgreSQL's number for it, and whether its type did not come with the server. */
+  readonly number?: number;
+  readonly ownType?: boolean;
   /** The fields of a composite type. */
   readonly fields?: readonly string[];
   readonly generated?: Expression | 'hidden';

@@ -20,6 +20,7 @@ import {
 import { mysqlDefinitions } from './mysql-definitions';
 import { doubted, unknownShape, type Origin, type Shape } from './origin';
 import { postgresDefinitions } from './postgres-definitions';
+import { proofFor } from './row-description';
 import type { MaskRules } from './rules';
 import { Tracer } from './tracer';
 
@@ -30,9 +31,18 @@ export interface Trace {
   readonly wanted: readonly Wanted[];
 }
 
+export interface Forecast {
+  /** Reads the definitions that the query will most likely need. */
+  readonly lookup: Lookup;
+  /** All were plain tables when last seen. */
+  readonly plain: boolean;
+  /** The trace over remembered definitions, if the result itself shows that they still hold. */
+  proven(result: RowSet): Trace | undefined;
+}
+
 const LOST = doubted('the statement is nested too deeply to follow');
 
-/** What each name meant last time. It only says what else to ask for in the same batch, and never decides what is masked. */
+/** What each name meant last time. It says what to ask for in the same batch, and decides nothing without proof. */
 const memories = new WeakMap<Connection, LRUCache<string, readonly (Relation | Routine)[]>>();
 
 /** Traces one query over definitions that are read afresh for it. */
@@ -60,12 +70,19 @@ export class Inquiry {
     this.scopeKey = `${scope.catalog}\0${current}\0${scope.schema}\0`;
   }
 
-  /** The definitions that the query will most likely need, and whether all were plain tables when last seen. */
-  forecast(thorough: boolean): { lookup: Lookup; plain: boolean } {
+  forecast(thorough: boolean): Forecast {
     const recall = (key: string) => this.memory.get(this.scopeKey + key);
-    const { wanted } = this.trace({ get: recall }, thorough);
+    const trace = this.trace({ get: recall }, thorough);
+    const { wanted } = trace;
     const plain = wanted.every((one) => recall(keyOf(one))?.every((found) => 'columns' in found && !found.view));
-    return { lookup: this.source.lookup(wanted), plain };
+    const holds =
+      plain && !thorough
+        ? proofFor(
+            this.query,
+            wanted.flatMap((one) => recall(keyOf(one))!),
+          )
+        : undefined;
+    return { lookup: this.source.lookup(holds ? [] : wanted), plain, proven: (result) => (holds?.(result) ? trace : undefined) };
   }
 
   stepsOf({ statements }: Lookup, server: Server): Step[] {

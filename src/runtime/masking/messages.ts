@@ -2,9 +2,11 @@ import { OBJECT_NOT_FOUND, PERMISSION_DENIED, SYNTAX_ERROR } from '../../errors/
 import { hasReason, SluiceError } from '../../errors/sluice-error';
 import { MASKED } from './rules';
 
-/** The MySQL family's complaints about a statement's form, made and those about a write that name only its column or constraint. */
-const MYSQL_FORM_ERRORS =
-  /^(1048|1050|1091|1136|1264|1364|1406|145[12]|3819|4025|105[256]|106[06]|111[16]|1140|1191|122[12]|1235|124[178]|1267|1271|1318|1353|158[23]|3065)$/;
+/** The MySQL family's complaints about a statement's form, and those that name only a column or a constraint. */
+const MYSQL_FORM_ERRORS = new RegExp(
+  '^(1048|1050|1091|1136|1264|1364|1406|145[12]|3819|4025' +
+    '|105[256]|106[06]|111[16]|1140|1191|122[12]|1235|124[178]|1267|1271|1318|1353|158[23]|3065)$',
+);
 
 /** Whether the server may have raised this while it read rows, and so may quote one. */
 export function mayQuoteRows(error: unknown, postgres: boolean): error is SluiceError {

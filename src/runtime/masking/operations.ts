@@ -11,18 +11,22 @@ const CHOOSES = new RegExp(
 );
 
 /** These give a document's values without the keys that would tell which are sensitive. */
-const DROPS_KEYS =
-  /^(jsonb?_(each(_text)?|populate_record(set)?|to_tsvector|key_value|object_to_array)|each|[as]vals|hstore_to_(array|matrix)|map_(values|entries)|explode_(map|json_object)\w*)$/;
+const DROPS_KEYS = new RegExp(
+  '^(jsonb?_(each(_text)?|populate_record(set)?|to_tsvector|key_value|object_to_array)|each|[as]vals' +
+    '|hstore_to_(array|matrix)|map_(values|entries)|explode_(map|json_object)\\w*)$',
+);
 
 /** These tell something about a document, and give none of its values. */
 const DESCRIBES = new RegExp(
   '^([<>=!]+|[@?][>?@|&]?|<@|!?~~?\\*?|(char_|octet_)?length|cardinality|array_length|[as]keys|map_(keys|size)' +
-    '|jsonb?_(typeof|type|array_length|length|depth|valid|(object_)?keys|contains\\w*|overlaps|exists\\w*|path_(exists|match)|storage_size))$',
+    '|jsonb?_(typeof|type|array_length|length|depth|valid|(object_)?keys|contains\\w*|overlaps' +
+    '|exists\\w*|path_(exists|match)|storage_size))$',
 );
 
 /** These keep each key beside its value, so that the keys can still be masked in what they return. */
 const KEEPS_KEYS = new RegExp(
-  '^(\\|\\||#?-|jsonb?_(?!send$)\\w+|(to|row_to|array_to|hstore_to)_jsonb?|cast|convert|coalesce|ifnull|nullif|nvl|if|any_value|min|max|mode' +
+  '^(\\|\\||#?-|jsonb?_(?!send$)\\w+|(to|row_to|array_to|hstore_to)_jsonb?|cast|convert|coalesce' +
+    '|ifnull|nullif|nvl|if|any_value|min|max|mode' +
     '|(first|last|nth)_value|lag|lead|array_agg|string_agg|group_concat|concat(_ws)?|unnest|explode\\w*|left|row|any|some|text)$',
 );
 

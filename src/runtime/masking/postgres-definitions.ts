@@ -11,6 +11,9 @@ import { keyOf, type DefinitionSource, type Definitions, type Relation, type Rou
 
 interface ColumnRow {
   n: number;
+  id: number;
+  number: number;
+  own_type: boolean;
   schema: string;
   parent: string | null;
   view: string | null;
@@ -29,7 +32,8 @@ interface RoutineRow {
 /** The names as rows of `w`. Inside a subquery their number is hidden from the planner, which then keeps one plan for all. */
 export const namesAsRows = (names: readonly (readonly string[])[]) => sql`
   (SELECT n::int, (pair->>0)::name AS name, pair->>1 AS schema
-    FROM pg_catalog.json_array_elements(${JSON.stringify(names.map((name) => name.toReversed()))}::json) WITH ORDINALITY AS e(pair, n)) w`;
+    FROM pg_catalog.json_array_elements(${JSON.stringify(names.map((name) => name.toReversed()))}::json)
+      WITH ORDINALITY AS e(pair, n)) w`;
 
 /** The row `c` of pg_class that `w` names. */
 export const NAMED_RELATION = sql`pg_catalog.pg_class c WHERE c.relname = w.name AND CASE WHEN w.schema IS NULL
@@ -37,7 +41,8 @@ export const NAMED_RELATION = sql`pg_catalog.pg_class c WHERE c.relname = w.name
   ELSE c.relnamespace = (SELECT s.oid FROM pg_catalog.pg_namespace s WHERE s.nspname = w.schema::name) END`;
 
 const columnsOf = (wanted: readonly Wanted[]) => sql`
-  SELECT w.n, r.schema, r.parent, CASE WHEN a.attnum = 1 THEN r.view END AS view, a.attname AS name,
+  SELECT w.n, r.oid AS id, a.attnum AS number, a.atttypid >= ${FIRST_USER_OID} AS own_type,
+    r.schema, r.parent, CASE WHEN a.attnum = 1 THEN r.view END AS view, a.attname AS name,
     pg_catalog.format_type(a.atttypid, NULL) AS type,
     CASE WHEN a.atttypid >= ${FIRST_USER_OID} THEN (
       SELECT pg_catalog.json_agg(f.attname)::text FROM pg_catalog.pg_attribute f WHERE f.attnum > 0 AND f.attrelid = (
@@ -62,7 +67,8 @@ const routinesOf = (wanted: readonly Wanted[]) => sql`
   CROSS JOIN LATERAL (
     SELECT (SELECT l.lanname FROM pg_catalog.pg_language l WHERE l.oid = p.prolang) AS language,
       CASE p.prosrc WHEN '' THEN pg_catalog.pg_get_functiondef(p.oid)
-        WHEN 'aggregate_dummy' THEN (SELECT g.aggtransfn || ' ' || g.aggfinalfn::text FROM pg_catalog.pg_aggregate g WHERE g.aggfnoid = p.oid)
+        WHEN 'aggregate_dummy' THEN (
+          SELECT g.aggtransfn || ' ' || g.aggfinalfn::text FROM pg_catalog.pg_aggregate g WHERE g.aggfnoid = p.oid)
         ELSE p.prosrc END AS body
     FROM pg_catalog.pg_proc p
     WHERE p.proname = w.name AND p.oid >= ${FIRST_USER_OID}
@@ -93,12 +99,20 @@ export function postgresDefinitions({ parser }: PostgresDialect, database: strin
   }
 
   function relation(rows: readonly ColumnRow[], name: readonly string[]): Relation {
-    const { schema, view, parent } = rows[0]!;
-    const columns = rows.map(({ name, type, fields, generated }) => {
+    const { id, schema, view, parent } = rows[0]!;
+    const columns = rows.map(({ name, type, number, own_type, fields, generated }) => {
       const query = generated === null ? undefined : outlined(`SELECT ${generated}`);
-      return { name, type, fields: fields ? JSON.parse(fields) : [], generated: typeof query === 'object' ? { query } : query };
+      return {
+        name,
+        type,
+        number,
+        ownType: own_type,
+        fields: fields ? JSON.parse(fields) : [],
+        generated: typeof query === 'object' ? { query } : query,
+      };
     });
     return {
+      id,
       path: [database, schema, name.at(-1)!],
       columns,
       view: view ? outlined(view) : undefined,

@@ -1,32 +1,32 @@
 import { words } from '../../sql/words';
 
-const KEY_KINDS = `api|access|secret|private|priv|signing|sign|encryption|encrypted|crypto|master|ssh|gpg|pgp|rsa|aes|hmac|jwt|tls|ssl|auth
-  |app|client|consumer|session|license|licence|recovery|account|shared|stripe|aws|webhook|otp|totp|mfa`;
+const KEY_KINDS = `api|access|secret|private|priv|signing|sign|encryption|encrypted|crypto|master|ssh|gpg|pgp|rsa|aes|hmac|jwt
+  |tls|ssl|auth|app|client|consumer|session|license|licence|recovery|account|shared|stripe|aws|webhook|otp|totp|mfa`;
 const NUMBER = '(?:number|num|no|nr|nbr)';
 
-/** Each must cover whole words of a name. A space matches a word break or none, so `api key` is `api_key`, `apiKey` and `apikey`. */
-const TERMS = [
-  // Credentials.
-  String.raw`\w*pass (?:word|wd|phrase|code)\w*|(?:user |db |hashed )?(?:pwd|pw|psw)(?: hash)?|(?:user|db|admin|login|smtp) pass|pass hash|^pass$`,
-  String.raw`(?:client|app|api|otp|totp|jwt)?secrets?|credentials?|creds|(?:access|refresh|auth|api|id|session|reset|csrf|bearer)?token(?:hash)?`,
-  String.raw`(?:access|refresh|auth|api|session|oauth) tokens|(?:${KEY_KINDS}) keys?|key (?:material|pem|hash)|jwt|t?otp|salt$|^pin$|pin hash`,
-  String.raw`(?:card|atm|security|user) pin|(?:recovery|backup|security|verification|reset|mfa|auth) codes?|security answer|seed phrase|mnemonic`,
-  String.raw`authentication string|^authorization$|authorization header|connection string|^cookies?$|session cookie`,
-  // Cards and accounts.
-  String.raw`(?:credit|debit|bank|payment) card(?: ${NUMBER})?|(?:card|cc|pan|acct|bank account|routing) ${NUMBER}|account number|^pan$|card pan|ccn`,
-  String.raw`cv[vc]|iban|bank account$`,
-  // Identity numbers.
-  String.raw`ssn|social (?:security|insurance)(?: ${NUMBER})?|national (?:id|identity|insurance)(?: ${NUMBER})?|(?:id|identity) card(?: ${NUMBER})?`,
-  String.raw`(?:id|identity|identification|tax|nhs|sin) ${NUMBER}|(?:tax|taxpayer|citizen|government|gov|personal|resident) id|^identity$|^i?tin$`,
-  String.raw`passport(?: ${NUMBER}| id)?|driv(?:ers?|ing) licen[cs]e(?: ${NUMBER})?|aadhaa?r|nino|cpf|dni|pesel`,
-  // Ways to reach a person.
-  String.raw`\w*emails?(?:addr(?:ess)?(?:es)?)?|e mail|^mail$|mail addr(?:ess)?$|(?:user|contact) mail`,
-  String.raw`(?:tele|cell|mobile|home|work|user|contact)?phones?(?:${NUMBER}s?)?|mobile$|(?:mobile|cell|contact|whatsapp) ${NUMBER}|tel(?:no)?|fax|msisdn`,
-];
+const CREDENTIALS = String.raw`\w*pass (?:word|wd|phrase|code)\w*|(?:user |db |hashed )?(?:pwd|pw|psw)(?: hash)?
+  |(?:user|db|admin|login|smtp) pass|pass hash|^pass$|(?:client|app|api|otp|totp|jwt)?secrets?|credentials?|creds
+  |(?:access|refresh|auth|api|id|session|reset|csrf|bearer)?token(?:hash)?|(?:access|refresh|auth|api|session|oauth) tokens
+  |(?:${KEY_KINDS}) keys?|key (?:material|pem|hash)|jwt|t?otp|salt$|^pin$|pin hash|(?:card|atm|security|user) pin
+  |(?:recovery|backup|security|verification|reset|mfa|auth) codes?|security answer|seed phrase|mnemonic
+  |authentication string|^authorization$|authorization header|connection string|^cookies?$|session cookie`;
+const CARDS = `(?:credit|debit|bank|payment) card(?: ${NUMBER})?|(?:card|cc|pan|acct|bank account|routing) ${NUMBER}
+  |account number|^pan$|card pan|ccn|cv[vc]|iban|bank account$`;
+const IDENTITIES = `ssn|social (?:security|insurance)(?: ${NUMBER})?|national (?:id|identity|insurance)(?: ${NUMBER})?
+  |(?:id|identity) card(?: ${NUMBER})?|(?:id|identity|identification|tax|nhs|sin) ${NUMBER}
+  |(?:tax|taxpayer|citizen|government|gov|personal|resident) id|^identity$|^i?tin$|passport(?: ${NUMBER}| id)?
+  |driv(?:ers?|ing) licen[cs]e(?: ${NUMBER})?|aadhaa?r|nino|cpf|dni|pesel`;
+const CONTACTS = String.raw`\w*emails?(?:addr(?:ess)?(?:es)?)?|e mail|^mail$|mail addr(?:ess)?$|(?:user|contact) mail
+  |(?:tele|cell|mobile|home|work|user|contact)?phones?(?:${NUMBER}s?)?|mobile$|(?:mobile|cell|contact|whatsapp) ${NUMBER}
+  |tel(?:no)?|fax|msisdn`;
 
-const TERM = new RegExp(String.raw`\b(?:${TERMS.join('|').replace(/\n\s*/g, '').replaceAll(' ', ' ?')})\b`, 'g');
-const HAN_TERM =
-  /(密码|密碼|口令|密钥|秘钥|私钥|令牌|邮箱|郵箱|电子邮件|手机|手機|电话|電話|身份证|身分證|证件号|护照|银行卡|卡号)(?!.*(时间|日期|状态|类型|次数|数量|品牌|型号|验证$))/;
+/** A term covers whole words of a name. A space matches a word break or none: `api key` is `api_key`, `apiKey` and `apikey`. */
+const TERMS = [CREDENTIALS, CARDS, IDENTITIES, CONTACTS].join('|').replace(/\n\s*/g, '').replaceAll(' ', ' ?');
+const TERM = new RegExp(String.raw`\b(?:${TERMS})\b`, 'g');
+const HAN_TERM = new RegExp(
+  '(密码|密碼|口令|密钥|秘钥|私钥|令牌|邮箱|郵箱|电子邮件|手机|手機|电话|電話|身份证|身分證|证件号|护照|银行卡|卡号)' +
+    '(?!.*(时间|日期|状态|类型|次数|数量|品牌|型号|验证$))',
+);
 
 /** After a term, these make the name one of a fact about the value. */
 const FACTS = words(`

@@ -4,9 +4,8 @@ import type { Server, Step } from '../../engines/session';
 import { outlineOf } from '../../sql/outline/outline-of';
 import type { CheckedStatement } from '../../sql/statement';
 import type { Database } from '../database';
-import type { Lookup } from './definitions';
 import { maskDocument } from './documents';
-import { Inquiry } from './inquiry';
+import { Inquiry, type Forecast } from './inquiry';
 import { mayQuoteRows, withoutConstants, withoutValues } from './messages';
 import { CONSTANT, Level, originsOf, SENSITIVE, strictest, type Origin } from './origin';
 import type { MaskRules } from './rules';
@@ -22,7 +21,7 @@ export class StatementMask {
   readonly before: Step[] = [];
   readonly after: Step[] = [];
   private readonly inquiry: Inquiry;
-  private readonly lookup: Lookup | undefined;
+  private readonly forecast: Forecast | undefined;
 
   constructor(
     private readonly database: Database,
@@ -35,8 +34,8 @@ export class StatementMask {
   ) {
     this.inquiry = new Inquiry(database, rules, scope, outlineOf(statement), statement.values);
     if (statement.kind === 'show' || unseen) return;
-    const { lookup, plain } = this.inquiry.forecast(statement.kind === 'explain');
-    const steps = this.inquiry.stepsOf((this.lookup = lookup), server);
+    const { lookup, plain } = (this.forecast = this.inquiry.forecast(statement.kind === 'explain'));
+    const steps = this.inquiry.stepsOf(lookup, server);
     // A view can be redefined while the statement waits for it. Where no lock rules that out, both readings count.
     if (!this.inquiry.source.locksDefinitions) this.before = steps;
     if (this.inquiry.source.locksDefinitions || !plain) this.after = steps;
@@ -44,17 +43,18 @@ export class StatementMask {
 
   /** Masks `result` in place. `results` are those of `before`, and of as much of `after` as arrived. */
   async apply(result: RowSet, results: readonly RowSet[]): Promise<RowSet> {
-    const { statement, inquiry, lookup, before, after } = this;
+    const { statement, inquiry, forecast, before, after } = this;
     const names = result.columns.map((column) => column.name);
     if (result.rows.length === 0 || this.unseen) return result;
-    if (!lookup) return this.database.masking.rows(result, listingOrigins(names));
+    if (!forecast) return this.database.masking.rows(result, listingOrigins(names));
 
     const readings = [results.slice(0, before.length), results.slice(before.length)]
       .filter((answers, index) => answers.length > 0 && answers.length === [before, after][index]!.length)
-      .map((answers) => lookup.read(answers));
-    const traces = [];
-    for (const known of readings.length > 0 ? readings : [new Map()])
-      traces.push(await inquiry.settle(known, statement.kind === 'explain'));
+      .map((answers) => forecast.lookup.read(answers));
+    const proven = forecast.proven(result);
+    const traces = proven ? [proven] : [];
+    if (!proven && readings.length === 0) readings.push(new Map());
+    for (const known of readings) traces.push(await inquiry.settle(known, statement.kind === 'explain'));
     if (statement.kind === 'query') {
       const origins = traces.map(({ shape }) => originsOf(shape, names));
       const tree = statement.syntax && 'tree' in statement.syntax ? statement.syntax.tree : undefined;

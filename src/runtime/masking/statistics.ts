@@ -15,8 +15,8 @@ const uncast = (node: Node): Node =>
   'TypeCast' in node && nameParts(node.TypeCast.typeName?.names).at(-1) === 'text' ? uncast(node.TypeCast.arg!) : node;
 
 /**
- * Each row of `pg_stats` is about one column. Where a plain query on it shows or fixes which, only the rows about sensitive columns
- * are masked. Gives the result's columns that this has dealt with.
+ * Each row of `pg_stats` is about one column. Where a plain query on it shows or fixes which, only the rows about sensitive
+ * columns are masked. Gives the result's columns that this has dealt with.
  */
 export async function maskStatistics(database: Database, scope: Scope, select: SelectStmt, result: RowSet): Promise<number[]> {
   const [from, another] = select.fromClause ?? [];

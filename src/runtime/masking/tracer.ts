@@ -41,6 +41,7 @@ const TOP: Place = { ctes: [] };
 const NO_ROWS = unknownShape(CONSTANT);
 const MOST_STEPS = 2_000_000;
 const SYSTEM_COLUMNS = /^(ctid|[xc]m(in|ax)|tableoid|gp_segment_id)$/;
+const HIDDEN_COLUMNS = /^(_rowid|__doris_row_store_col__)$/i;
 const DOCUMENT_TYPES = /^(jsonb?|hstore|variant|struct|map)\b/;
 
 /** Follows each column of a query back to the tables that its values come from. One tracer serves one pass. */
@@ -177,7 +178,8 @@ export class Tracer {
     const [name = '', source] = path.toReversed();
     if (star) return strictest(scope.star(path.at(-1)).map(wholeRow));
     const { postgres, rules } = this.setting;
-    if (source === undefined) return scope.column(name) ?? unbound(place);
+    if (source === undefined)
+      return scope.column(name) ?? (HIDDEN_COLUMNS.test(name) ? doubted(`${name} stands for other columns`) : unbound(place));
     const origin = scope.qualified(source, name);
     if (origin || (postgres && SYSTEM_COLUMNS.test(name))) return origin ?? CONSTANT;
     // PostgreSQL reads `t.name` as `name(t)` when there is no such column. Doris reads it as a field of the column `t`.

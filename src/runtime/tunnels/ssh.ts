@@ -44,7 +44,7 @@ export function failedHop({ host }: SshSettings, stderr: string): Hop {
     .split(/\r?\n/)
     .filter((line) => /\w/.test(line) && !/^(@|Warning: Permanently|kex_exchange|Connection closed by UNKNOWN)/.test(line));
   const said = lines.slice(-2).join(' ').slice(0, 400) || 'no answer';
-  const hint = `Check that "ssh ${host}" works in a terminal without asking anything: the host key must be known, and the key unlocked or in the agent.`;
+  const hint = `Check that "ssh ${host}" asks nothing in a terminal: the host key must be known, and your key unlocked.`;
   if (/open failed|forwarding failed/.test(stderr))
     return { hop: 'ssh', why: `the jump host cannot reach the SSH host ${host} (${said})`, hint };
   // That is how ssh speaks of a connection that runs through another process.

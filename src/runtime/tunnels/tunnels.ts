@@ -70,7 +70,7 @@ export class Tunnels {
     return tunnel.local;
   };
 
-  /** For a session that could not be opened: returns if it should try again, and otherwise throws the hop's failure or `error`. */
+  /** Returns if the session should try again, and otherwise throws the hop's failure or `error`. */
   private async explain(error: SluiceError): Promise<void> {
     const { latest, settings } = this;
     if (!latest || error.details.hop) throw error;

@@ -19,7 +19,7 @@ export function requireApprover({ caller }: Database): void {
   });
 }
 
-/** Returns only if the person agreed, and the connection is still the same and still open to writes. No session is held meanwhile. */
+/** Returns only if the person agreed, and the same connection is still open to writes. No session is held meanwhile. */
 export async function obtainApproval(
   runtime: Runtime,
   database: Database,

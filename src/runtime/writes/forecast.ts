@@ -87,7 +87,8 @@ async function traitsOf(database: Database, scope: Scope, statement: CheckedStat
         statement: dialect.build(sql`
           SELECT 1 FROM ${namesAsRows(changesRows ? targets : [])}, ${NAMED_RELATION} AND (c.relhasrules AND c.relkind = 'r'
             OR EXISTS (SELECT 1 FROM pg_catalog.pg_trigger t WHERE t.tgrelid = c.oid AND NOT t.tgisinternal)
-            OR EXISTS (SELECT 1 FROM pg_catalog.pg_constraint k WHERE k.confrelid = c.oid AND k.confdeltype::text || k.confupdtype::text ~ '[cnd]'))`),
+            OR EXISTS (SELECT 1 FROM pg_catalog.pg_constraint k
+              WHERE k.confrelid = c.oid AND k.confdeltype::text || k.confupdtype::text ~ '[cnd]'))`),
       },
     ]);
     return { canRollBack: !needsOwnTransaction(statement), spreads: found[0]!.rows.length > 0 };

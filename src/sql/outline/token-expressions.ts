@@ -35,6 +35,11 @@ function endsInAlias(pieces: readonly Piece[]): boolean {
   const [before, last] = [pieces.at(-2), pieces.at(-1)];
   if (!before || !last || before.type === 'symbol') return false;
   if (before.type === 'word' && (OPERATORS.has(before.value) || SOFT_OPERATORS.test(before.value))) return false;
+  // A word between two operands is an operator, whether or not it is listed here.
+  const third = pieces.at(-3);
+  const endsOperand =
+    third && third.type !== 'symbol' && !(third.type === 'word' && (OPERATORS.has(third.value) || third.value === 'over'));
+  if (before.type === 'word' && endsOperand && before.value !== 'end') return false;
   if (last.type === 'string') return before.type !== 'string' && !/^(_\w+|n|x|b|date|time|timestamp)$/.test(before.value);
   if (last.type !== 'word') return last.type === 'name';
   const unit =
@@ -65,7 +70,7 @@ export function expressionOf(pieces: readonly Piece[]): Expression {
       if (piece.value === '-' && isMark(next, '>') && path?.type === 'string') {
         wrapLast('->', { literal: textOf(path) });
         at = pieces.indexOf(path, at);
-      } else if (piece.value === '.' && isName(next)) {
+      } else if (piece.value === '.' && pieces[at - 1]?.type === 'group' && isName(next)) {
         wrapLast(MEMBER, { literal: pieces[++at]!.written });
       } else if (piece.value === '@') {
         at += Number(isName(next));

@@ -1,4 +1,4 @@
-import { isSymbol, type Token } from '../mysql/tokens';
+import { isSymbol, isWord, type Token } from '../mysql/tokens';
 
 /** A token, or whatever stands between a pair of brackets. */
 export interface Piece {
@@ -18,7 +18,7 @@ const NOTHING: Piece[] = [];
 export function groupTokens(text: string, tokens: readonly Token[]): Piece[] {
   const top: Piece[] = [];
   const open: Piece[] = [];
-  tokens.forEach(({ type, value, start, end }, index) => {
+  withDigitNames(text, tokens).forEach(({ type, value, start, end }, index, tokens) => {
     const pieces = open.at(-1)?.inside ?? top;
     if (type === 'symbol' && '([{'.includes(value)) {
       pieces.push({ type: 'group', value, written: value, start, end, inside: [] });
@@ -34,6 +34,27 @@ export function groupTokens(text: string, tokens: readonly Token[]): Piece[] {
     }
   });
   return top;
+}
+
+/** After a name and a dot, the server reads `2fa_secret` as a name, where the lexer sees a fraction. */
+function withDigitNames(text: string, tokens: readonly Token[]): Token[] {
+  const result: Token[] = [];
+  for (const token of tokens) {
+    const last = result.at(-1);
+    if (last && token.end <= last.end) continue;
+    const named =
+      token.type === 'number' && text[token.start] === '.' && last?.end === token.start && /^(word|name)$/.test(last.type);
+    if (!named || isWord(last, 'select', 'then', 'else', 'when', 'and', 'or')) result.push(token);
+    else {
+      const start = token.start + 1;
+      const [value] = /^[\w$\u0080-\uffff]+/.exec(text.slice(start, start + 256))!;
+      result.push(
+        { type: 'symbol', value: '.', start: token.start, end: start },
+        { type: 'name', value, start, end: start + value.length },
+      );
+    }
+  }
+  return result;
 }
 
 export const isKeyword = (piece: Piece | undefined, ...words: string[]) => piece?.type === 'word' && words.includes(piece.value);

@@ -7,8 +7,8 @@ import { isParenthesized, splitAt, type Piece } from './token-groups';
 import { From } from './token-sources';
 
 const MODIFIERS = words(`
-  all distinct distinctrow unique high_priority straight_join sql_small_result sql_big_result sql_buffer_result sql_cache sql_no_cache
-  sql_calc_found_rows
+  all distinct distinctrow unique high_priority straight_join sql_small_result sql_big_result sql_buffer_result sql_cache
+  sql_no_cache sql_calc_found_rows
 `);
 
 /** Outlines a query of the MySQL family or of Doris from the tokens that its guard judged. EXPLAIN's own words are skipped. */
@@ -67,6 +67,8 @@ function selectFrom(pieces: readonly Piece[]): Select {
   const clauses = splitAt(pieces.slice(end), (_, index) => startsClause(pieces, end + index));
   const sources = new From(clauses.map(expressionOf));
   if (from >= 0) sources.add(pieces.slice(from + 1, end));
+  // What Doris's EXCEPT leaves out of a star moves the other columns.
+  sources.mergesColumns ||= pieces.slice(0, from).some((piece) => isKeyword(piece, 'except'));
   if (isKeyword(pieces[end], 'where')) sources.link(clauses[1]!);
   return { ...sources, items: commaSeparated(pieces.slice(start, from < 0 ? end : from)).map(itemOf) };
 }

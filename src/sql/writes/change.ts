@@ -22,8 +22,10 @@ export interface Change {
 
 const ROW_VERBS = ['insert', 'replace', 'update', 'delete', 'merge'];
 const MODIFIERS = /^(low_priority|high_priority|delayed|quick|ignore|into|overwrite|table|only)$/;
-const OBJECT_WORDS =
-  /^(or|replace|temp|temporary|unlogged|unique|fulltext|spatial|materialized|foreign|concurrently|if|not|exists|only|tables?|view|index|sequence|schema|database|type|domain|trigger|function|procedure|statistics)$/;
+const OBJECT_WORDS = new RegExp(
+  '^(or|replace|temp|temporary|unlogged|unique|fulltext|spatial|materialized|foreign|concurrently|if|not|exists|only' +
+    '|tables?|view|index|sequence|schema|database|type|domain|trigger|function|procedure|statistics)$',
+);
 const CONSTANT_WORDS = /^(true|false|null|and|or|not|is|in|between|like)$/;
 
 export function changeOf(statement: CheckedStatement, dialect: Dialect): Change {

@@ -10,9 +10,9 @@ import { words } from '../words';
 import { isARead, notAChange } from './refusal';
 
 const CHANGES = words(`
-  InsertStmt UpdateStmt DeleteStmt MergeStmt TruncateStmt CreateStmt CreateTableAsStmt IndexStmt ViewStmt AlterTableStmt RenameStmt
-  DropStmt CreateSchemaStmt CreateSeqStmt AlterSeqStmt CommentStmt CreateEnumStmt AlterEnumStmt CompositeTypeStmt CreateDomainStmt
-  RefreshMatViewStmt VacuumStmt ReindexStmt CreateStatsStmt AlterObjectSchemaStmt CreatedbStmt DropdbStmt
+  InsertStmt UpdateStmt DeleteStmt MergeStmt TruncateStmt CreateStmt CreateTableAsStmt IndexStmt ViewStmt AlterTableStmt
+  RenameStmt DropStmt CreateSchemaStmt CreateSeqStmt AlterSeqStmt CommentStmt CreateEnumStmt AlterEnumStmt CompositeTypeStmt
+  CreateDomainStmt RefreshMatViewStmt VacuumStmt ReindexStmt CreateStatsStmt AlterObjectSchemaStmt CreatedbStmt DropdbStmt
 `);
 const OBJECTS =
   /^OBJECT_(TABLE|TABCONSTRAINT|COLUMN|ATTRIBUTE|VIEW|MATVIEW|FOREIGN_TABLE|INDEX|SEQUENCE|SCHEMA|TYPE|DOMAIN|STATISTIC_EXT)$/;

@@ -8,10 +8,10 @@ import { notAChange } from './refusal';
 
 /** Each changes the keys that it names and nothing else, and none waits. */
 const OF_ONE_KEY = words(`
-  set setex psetex setnx setrange append incr incrby incrbyfloat decr decrby getset getdel getex setbit bitfield
-  expire pexpire expireat pexpireat persist hset hsetnx hmset hdel hincrby hincrbyfloat hexpire hpexpire hexpireat hpexpireat hpersist
-  lpush rpush lpushx rpushx lpop rpop lset linsert lrem ltrim sadd srem spop sinterstore sunionstore sdiffstore
-  zadd zincrby zrem zremrangebyscore zremrangebyrank zremrangebylex zpopmin zpopmax zunionstore zinterstore zdiffstore zrangestore
+  set setex psetex setnx setrange append incr incrby incrbyfloat decr decrby getset getdel getex setbit bitfield expire
+  pexpire expireat pexpireat persist hset hsetnx hmset hdel hincrby hincrbyfloat hexpire hpexpire hexpireat hpexpireat
+  hpersist lpush rpush lpushx rpushx lpop rpop lset linsert lrem ltrim sadd srem spop sinterstore sunionstore sdiffstore zadd
+  zincrby zrem zremrangebyscore zremrangebyrank zremrangebylex zpopmin zpopmax zunionstore zinterstore zdiffstore zrangestore
   geoadd pfadd pfmerge xadd xdel xtrim xack json.set json.del json.merge json.arrappend json.numincrby
 `);
 const OF_TWO_KEYS = words('rename renamenx copy smove lmove rpoplpush');

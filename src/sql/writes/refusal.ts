@@ -3,7 +3,8 @@ import { WRITE_REFUSED } from '../../errors/reasons/safety';
 import { hasReason, SluiceError } from '../../errors/sluice-error';
 
 const ONLY_CHANGES =
-  'db_write changes rows, tables, views and indexes, one statement at a time. Accounts, grants, settings, files and stored code are for the person to change.';
+  'db_write changes rows, tables, views and indexes, one statement at a time. ' +
+  'Accounts, grants, settings, files and stored code are for the person to change.';
 
 export function notAChange(what: string): SluiceError {
   return new SluiceError(WRITE_REFUSED, `Refused: ${what}.`, { hint: ONLY_CHANGES });
