@@ -1,4 +1,6 @@
 import { dorisFailure, recordsOf, startDoris } from '../servers/doris';
+import { holds } from '../servers/doris/rights';
+import { resolveTable } from '../servers/doris/tables';
 
 const AUDIT_COLUMNS = `query_id varchar(48), time datetime(3), user varchar(128), catalog varchar(128), db varchar(128),
   state varchar(128),
@@ -42,18 +44,27 @@ export async function fillLogs(mariadb) {
       ('e2', NOW(), 'internal.shop.daily', 'internal.shop.report', 'revenue', 'amount')`);
 }
 
+const SNAPSHOT = {
+  committed_at: '2025-01-15',
+  snapshot_id: '6834769222601914216',
+  parent_id: '-1',
+  manifest_list: 's3://inner/a',
+  summary: '{"total-records":"9"}',
+};
+
 const LISTINGS = {
   'SHOW BROKER': [],
   'SHOW PROC "/current_queries"': [
-    { QueryId: 'a-1', User: 'etl', QueryStatus: 'RUNNING', Sql: 'SELECT * FROM s3("s3.secret_key" = "hunter22")' },
-    { QueryId: 'a-2', User: 'ana', QueryStatus: 'QUEUED', Sql: 'SELECT 1' },
+    { QueryId: 'a-1', User: 'etl', Statement: 'SELECT * FROM s3("s3.secret_key" = "hunter22")' },
+    { QueryId: 'a-2', User: 'ana', Statement: 'SELECT 1' },
   ],
+  'SELECT QUERY_ID, QUERY_STATUS FROM information_schema.active_queries': [{ QUERY_ID: 'a-2', QUERY_STATUS: 'QUEUED' }],
   'SHOW FULL PROCESSLIST': [
     { Id: 7, Command: 'Query', Info: 'SELECT 1' },
     { Id: 8, Command: 'Sleep' },
   ],
   'SHOW WORKLOAD GROUPS': [{ Id: 1, Name: 'normal', max_concurrency: '1', running_query_num: '1', waiting_query_num: '3' }],
-  'SHOW COMPUTE GROUPS': [{ Name: 'reads', IsCurrent: 'TRUE', BackendNum: '3' }],
+  'SHOW RESOURCES': [],
   'SHOW LOAD FROM \\w+( LIMIT 1)?': [
     { JobId: '11', Label: 'nightly', State: 'CANCELLED', CreateTime: '2025-01-02 00:00:00', ErrorMsg: 'too many filtered rows' },
   ],
@@ -98,14 +109,10 @@ const LISTINGS = {
     { Key: 's3.secret_key', Value: 'hunter22' },
   ],
   'EXPLAIN SELECT \\* FROM hive.lake.rides LIMIT 1': [{ 'Explain String': '  0:VICEBERG_SCAN_NODE(12)' }],
-  'SELECT \\* FROM hive.lake.rides\\$snapshots .*': [
-    {
-      committed_at: '2025-01-15',
-      snapshot_id: '6834769222601914216',
-      parent_id: '-1',
-      manifest_list: 's3://inner/a',
-      summary: '{"total-records":"9"}',
-    },
+  'SELECT \\* FROM iceberg_meta\\("table"=\'hive.lake.rides\', "query_type"="snapshots"\\) .*': [SNAPSHOT],
+  "SELECT CAST\\(doc\\['a'\\] AS STRING\\) AS document FROM shop.clicks WHERE .*": [
+    { document: '{"b":1,"c":{"d":"hunter22"}}' },
+    { document: '{"b":"x"}' },
   ],
   "SELECT VARIANT_TYPE\\(doc\\['a'\\]\\) AS document FROM shop.clicks WHERE .*": [
     { document: '{"b":"int","c.d":"string"}' },
@@ -139,6 +146,13 @@ const TABLES = {
     },
   ]),
   'internal.information_schema.file_cache_statistics': { columns: ['BE_ID', 'BE_IP', 'METRIC_NAME'], rows: [] },
+  'internal.information_schema.role_mappings': recordsOf([
+    {
+      NAME: 'staff',
+      INTEGRATION_NAME: 'company',
+      RULES: `RULE (USING CEL 'has_group("hunter22")' GRANT ROLE analyst); RULE (USING CEL 'true' GRANT ROLE guest, analyst)`,
+    },
+  ]),
   'internal.shop.daily': { columns: ['day', 'revenue'], rows: [] },
   'internal.shop.report': { columns: ['amount'], rows: [] },
   'internal.shop.clicks': {
@@ -158,7 +172,7 @@ export async function startBusyDoris(mariadb, options) {
   for (const [statement, rows] of Object.entries(LISTINGS)) doris.on(new RegExp(`^${statement}$`, 's'), recordsOf(rows));
   for (const [name, content] of Object.entries(TABLES)) doris.table(name, content);
   doris.config = { authentication_type: 'ldap', ldap_default_roles: 'analyst,guest' };
-  doris.on(/^SHOW FRONTEND CONFIG LIKE '(\w+)'$/, ([, Key]) =>
+  doris.on(/^(?:ADMIN )?SHOW FRONTEND CONFIG LIKE '(\w+)'$/, ([, Key]) =>
     recordsOf(Key in doris.config ? [{ Key, Value: doris.config[Key] }] : []),
   );
   doris.on(/^SELECT TABLE_NAME, COLUMN_NAME, ORDINAL_POSITION FROM .* IN \((.*)\)$/s, ([, names]) =>
@@ -172,9 +186,16 @@ export async function startBusyDoris(mariadb, options) {
       ),
     ),
   );
-  doris.on(/FROM information_schema.partitions WHERE CREATE_TIME/, () => {
-    throw dorisFailure('(192.0.2.11)[INTERNAL_ERROR]scan failed');
+  // No partition has a CREATE_TIME.
+  doris.on(/FROM information_schema.partitions WHERE (CREATE|UPDATE)_TIME/, ([, time]) => {
+    if (doris.scansFail) throw dorisFailure('(192.0.2.11)[INTERNAL_ERROR]scan failed');
+    return recordsOf(time === 'CREATE' ? [] : [1, 2].map((day) => ({ bucket: `2025-01-0${day}`, value: day * 1000 })));
   });
+  doris.on(/^SHOW COMPUTE GROUPS$/, (_, { user }) =>
+    recordsOf(holds(doris, user, "USAGE ON COMPUTE GROUP '%'") ? [{ Name: 'reads', IsCurrent: 'TRUE', BackendNum: '3' }] : []),
+  );
+  if (doris.atLeast('3.1.0')) doris.table('hive.lake.rides$snapshots', recordsOf([SNAPSHOT]));
+  doris.on(/^SELECT \* FROM (hive.lake.rides\$snapshots) /, ([, name], session) => resolveTable(doris, session, name));
   doris.on(/audit_log|shop\.lineage|^SELECT NOW/, async (_, session) => {
     const [, rows] = await mariadb.admin(`${IN_ZONE}; ${session.text.replace('internal.__internal_schema.', '')}`);
     return recordsOf(rows.map((row) => Object.fromEntries(Object.entries(row).map(([name, value]) => [name, written(value)]))));

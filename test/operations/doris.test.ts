@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import { after, before, describe, test } from 'node:test';
+import mysql from 'mysql2/promise';
 import { needsShared } from '../cases/load';
 import { serve } from '../clients/mcp';
-import { dorisFailure, dorisSample, recordsOf } from '../servers/doris';
+import { dorisFailure, dorisSample, feAnswer, recordsOf } from '../servers/doris';
+import { holds } from '../servers/doris/rights';
 import { startMysql } from '../servers/mysql';
+import { eventually } from '../servers/process';
 import { needs } from '../servers/programs';
 import { fillLogs, startBusyDoris } from './doris-cluster';
 import { assertRemedy, callableChildren, codes, edgesOf, found } from './helpers';
@@ -13,6 +16,32 @@ const LINEAGE = 'db_governance.trace_column_lineage';
 const LINEAGE_STATUS = 'db_governance.get_lineage_capability_status';
 const AUDIT = 'db_governance.get_recent_audit_logs';
 const principal = (name) => `principal:${createHash('sha256').update(name).digest('hex').slice(0, 12)}`;
+
+/** What each child is without the right. ADMIN_PRIV comes last, because it holds the others. */
+const CHILDREN_BY_RIGHT = {
+  'SELECT_PRIV ON internal.__internal_schema.audit_log': {
+    'db_query.list_slow_queries': 'unknown',
+    'db_governance.analyze_data_access_patterns': 'unknown',
+    'db_cluster.analyze_resource_growth': 'degraded',
+    'db_pipeline.analyze_data_dependencies': 'degraded',
+    [AUDIT]: 'degraded',
+  },
+  'LOAD_PRIV ON shop.*': { 'db_pipeline.get_ingestion_status': 'unknown', 'db_pipeline.diagnose_ingestion': 'unknown' },
+  "USAGE_PRIV ON WORKLOAD GROUP '%'": { 'db_cluster.get_workload_group_status': 'unknown' },
+  "USAGE_PRIV ON COMPUTE GROUP '%'": { 'db_cluster.get_compute_group_status': 'unknown' },
+  "USAGE_PRIV ON RESOURCE '%'": { 'db_governance.list_ai_resources': 'unknown' },
+  'ADMIN_PRIV ON *.*.*': {
+    'db_cluster.list_cluster_nodes': 'unknown',
+    'db_cluster.list_active_tasks': 'unknown',
+    'db_cluster.get_monitoring_metrics': 'unknown',
+    'db_cluster.get_memory_stats': 'unknown',
+    'db_cluster.get_compaction_status': 'unknown',
+    'db_pipeline.get_materialized_view_status': 'unknown',
+    'db_governance.get_auth_mapping_status': 'unknown',
+    'db_query.get_query_profile': 'unknown',
+    [LINEAGE]: 'degraded',
+  },
+};
 
 describe('operations on a stand-in for Doris', needs('mariadb'), () => {
   let logs, doris, sluice;
@@ -53,7 +82,8 @@ describe('operations on a stand-in for Doris', needs('mariadb'), () => {
   });
 
   test('tasks and groups are filtered before the limit', async () => {
-    assert.equal((await ask('db_cluster.list_active_tasks')).items[0].sql, 'SELECT * FROM s3(? = ?)');
+    assert.equal((await ask('db_cluster.list_active_tasks')).items[0].statement, 'SELECT * FROM s3(? = ?)');
+    assert.equal((await ask('db_cluster.list_active_tasks', { states: ['running'] })).items[0].query_id, 'a-1');
     assert.deepEqual(
       (await ask('db_cluster.list_active_tasks', { states: ['queued'], limit: 1 })).items.map((task) => task.query_id),
       ['a-2'],
@@ -66,7 +96,13 @@ describe('operations on a stand-in for Doris', needs('mariadb'), () => {
     assert.equal((await ask('db_cluster.get_compute_group_status', { include_nodes: true })).items[0].backend_num, '3');
   });
 
+  test('storage grows by the time of the last write, which is the only one that a partition has', async () => {
+    const { summaries } = await ask('db_cluster.analyze_resource_growth', { resource: 'storage' });
+    assert.equal(summaries.storage.growth_percent, 100);
+  });
+
   test('growth is partial when one source fails, and an error when all do', async () => {
+    doris.scansFail = true;
     const { data, warnings } = await sluice.envelope('db_cluster.analyze_resource_growth', { granularity: 'week' });
     assert.equal(
       data.series.query_volume.reduce((total, { value }) => total + value, 0),
@@ -162,6 +198,7 @@ describe('operations on a stand-in for Doris', needs('mariadb'), () => {
       [storage.properties, storage.partitions.length, storage.indexes],
       [{ replication_allocation: 'tag.location.default: 1' }, 2, null],
     );
+    assert.match(storage.features.partition_by, /^RANGE/);
     assert.equal((await ask('db_governance.list_udfs', { language: 'java' })).items[0].name, 'add_one');
     const { providers, roles } = await ask('db_governance.get_auth_mapping_status', { include_roles: true });
     assert.deepEqual(
@@ -205,7 +242,9 @@ describe('operations on a stand-in for Doris', needs('mariadb'), () => {
     assert.deepEqual(
       variant.shape_sample.paths.map(({ path, presence_ratio }) => [path, presence_ratio]),
       [
+        ['$.a', 1],
         ['$.a.b', 1],
+        ['$.a.c', 0.5],
         ['$.a.c.d', 0.5],
       ],
     );
@@ -222,8 +261,75 @@ describe('operations on a stand-in for Doris', needs('mariadb'), () => {
       (await reader.data('db_cluster.list_active_tasks')).items.map((task) => task.task_id),
       ['7'],
     );
+    const { warnings } = await reader.envelope('db_pipeline.get_ingestion_status');
+    assert.match(warnings.join(), /only ADMIN priv/);
+    assert.equal((await reader.queryError('SELECT * FROM jobs("type"="insert")')).reason_code, 'QUERY_PERMISSION_DENIED');
     assert.equal((await reader.data(AUDIT)).source, 'sluice_audit_log');
     assert.equal((await reader.data('db_pipeline.analyze_data_dependencies', { object: 'big_orders' })).edges.length, 1);
+  });
+
+  test('each GRANT, run as printed, makes its children available', async (t) => {
+    const locked = await startBusyDoris(logs, { version: '4.1.2', cloud: true });
+    const admin = await mysql.createConnection({ host: '127.0.0.1', port: locked.port, user: 'root' });
+    t.after(() => (admin.destroy(), locked.stop()));
+    // By itself Doris leaves rows out of these listings. An access controller can refuse them.
+    locked.guarded.push(
+      [/^SHOW (STREAM |ALL ROUTINE )?LOAD/, 'LOAD ON shop.*'],
+      [/^SHOW WORKLOAD GROUPS/, "USAGE ON WORKLOAD GROUP '%'"],
+      [/^SHOW RESOURCES/, "USAGE ON RESOURCE '%'"],
+      [/"type"="mv"|compaction_tasks|FULL PROCESSLIST/, 'ADMIN ON *.*.*'],
+    );
+    locked.table('internal.information_schema.be_compaction_tasks', recordsOf([]));
+    const metrics = (_, { user }) => (holds(locked, user) ? 'doris_memory_bytes 1\n' : feAnswer('Access denied', 401));
+    for (const node of ['fe', 'be']) locked.route(/^\/metrics$/, metrics, node);
+    locked.config.activate_lineage_plugin = 'collector';
+    const reader = await serve({ url: locked.urlFor('reader'), settings: { lineageStore: 'shop.lineage' } });
+
+    for (const [right, children] of Object.entries(CHILDREN_BY_RIGHT)) {
+      const remedy = `GRANT ${right} TO 'reader'@'%';`;
+      for (const [child, status] of Object.entries(children)) {
+        const lacking = await reader.availability(child);
+        assert.deepEqual([child, lacking.status, lacking.remedy], [child, status, remedy]);
+      }
+      await admin.query(remedy);
+      for (const child of Object.keys(children))
+        await eventually(async () => (await reader.availability(child)).status === 'available', 5000);
+    }
+    assert.deepEqual(locked.writes, []);
+  });
+
+  test('an audit log that is switched off is not taken for a quiet one', async (t) => {
+    const quiet = await startBusyDoris(logs, { version: '2.1.7' });
+    const admin = await mysql.createConnection({ host: '127.0.0.1', port: quiet.port, user: 'root' });
+    t.after(() => (admin.destroy(), quiet.stop()));
+    quiet.auditing = false;
+    await assertRemedy(await serve({ url: quiet.url }), 'db_query.list_slow_queries', 'misconfigured', (fix) => admin.query(fix));
+  });
+
+  test('2.0 is asked for its settings in its own words, and has no audit log to switch on', async (t) => {
+    const old = await startBusyDoris(logs, { version: '2.0.15' });
+    t.after(() => old.stop());
+    old.on(/audit_log/, () => Promise.reject(dorisFailure('Table [audit_log] does not exist in database [__internal_schema].')));
+    const client = await serve({ url: old.url });
+    assert.equal((await client.data('db_governance.get_auth_mapping_status')).providers[0].status, 'configured');
+    assert.match((await client.availability('db_query.list_slow_queries')).remedy, /^Upgrade to Doris 2.1/);
+  });
+
+  test('4.1 has role mappings, system tables of snapshots, and VARIANT_TYPE', async (t) => {
+    const newest = await startBusyDoris(logs, { version: '4.1.2' });
+    t.after(() => newest.stop());
+    const client = await serve({ url: newest.url });
+    const { providers } = await client.data('db_governance.get_auth_mapping_status', { provider: 'oidc' });
+    assert.deepEqual(providers[0].mappings[0].roles, ['analyst', 'guest']);
+    assert.doesNotMatch(JSON.stringify(providers), /hunter22/);
+    const rides = { catalog: 'hive', database: 'lake', table: 'rides', include_snapshots: true };
+    assert.equal((await client.data('db_lakehouse.inspect_lakehouse_table', rides)).snapshots.items.length, 1);
+    const variant = await client.data('db_lakehouse.inspect_variant_column', { table: 'clicks', column: 'doc', path: '$.a' });
+    assert.deepEqual(
+      variant.shape_sample.paths.map(({ path }) => path),
+      ['$.a.b', '$.a.c.d'],
+    );
+    assert.doesNotMatch(newest.statements.join(), /iceberg_meta|AS STRING/);
   });
 
   test('from 4.0.6 inference is degraded until the plugin and its store are set up, and compactions are tracked', async (t) => {

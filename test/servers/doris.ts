@@ -34,6 +34,7 @@ async function listen(server) {
  *   or a function of (match, session) that gives one, gives nothing for OK, or throws `dorisFailure(text)`.
  * - `table('catalog.db.name' or 'function()', result)`: serves simple SELECTs, and DESC.
  * - `route(pattern, answer, 'fe' or 'be')`: a string, an object sent as JSON, or a function of (match, {user, response}).
+ * - `guarded`: pairs of a pattern and the right that `reader` needs for it, until `root` sends the GRANT.
  *
  * A result is `{columns: ['name' or ['name', 'BIGINT']], rows}`.
  * `statements`, `requests`, `writes` and `unknown` record what came.
@@ -48,6 +49,9 @@ export async function startDoris({ version = '3.0.8', cloud = false, comment, fr
     passwords: { ...DORIS_PASSWORDS },
     variables,
     sessions: new Set(),
+    grants: new Set(),
+    guarded: [],
+    auditing: true,
     handlers: [],
     tables: new Map(),
     routes: [],

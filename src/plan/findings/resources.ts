@@ -29,12 +29,15 @@ export const spill: Rule = (node, { plan }) => {
   };
 };
 
+/** A profile need not tell its version. */
+const OLDER_SPILL = 'on 2.1 and 3.0 set enable_join_spill, enable_agg_spill or enable_sort_spill';
+
 export const highMemory: Rule = (node) => {
   if ((node.peakMemoryBytes ?? 0) < 1024 * MEGABYTE || node.role === 'scan' || node.role === 'exchange') return undefined;
   return {
     code: 'HIGH_PEAK_MEMORY',
     severity: 'medium',
     evidence: `${titleOf(node)} held ${bytes(node.peakMemoryBytes!)} over all instances`,
-    fix: `SET enable_spill = true;${remark('or pass it fewer rows and columns')}`,
+    fix: `SET enable_spill = true;${remark(`${OLDER_SPILL}; or pass it fewer rows and columns`)}`,
   };
 };

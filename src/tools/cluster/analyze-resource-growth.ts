@@ -25,7 +25,7 @@ const PARTITIONS_READABLE = rightProbe(
 export const analyzeResourceGrowth = defineOperation({
   name: 'analyze_resource_growth',
   title: 'Growth',
-  description: 'Queries and users over time, and storage by the creation time of partitions.',
+  description: 'Queries and users over time, and storage by when partitions were last written.',
   input,
   output: z.object({ window_days: z.int(), granularity, series: fields, summaries: fields }),
   variants: [
@@ -59,9 +59,10 @@ async function growth(
   ) => sql`SELECT ${bucket(identifier('time'))} AS ${identifier('bucket')}, ${value} AS ${identifier('value')}
     FROM ${AUDIT_LOG} WHERE ${within(window_days * 1440)} GROUP BY 1 ORDER BY 1`;
   const statements = {
-    storage: sql`SELECT ${bucket(sql`CREATE_TIME`)} AS ${identifier('bucket')},
+    // Doris leaves a partition's CREATE_TIME at 0.
+    storage: sql`SELECT ${bucket(sql`UPDATE_TIME`)} AS ${identifier('bucket')},
         SUM(COALESCE(DATA_LENGTH, 0) + COALESCE(INDEX_LENGTH, 0)) AS ${identifier('value')}
-      FROM information_schema.partitions WHERE CREATE_TIME >= DATE_SUB(NOW(), INTERVAL ${window_days} DAY) GROUP BY 1 ORDER BY 1`,
+      FROM information_schema.partitions WHERE UPDATE_TIME >= DATE_SUB(NOW(), INTERVAL ${window_days} DAY) GROUP BY 1 ORDER BY 1`,
     query_volume: audited(sql`COUNT(*)`),
     user_activity: audited(sql`COUNT(DISTINCT ${identifier('user')})`),
   };

@@ -17,7 +17,7 @@ const USAGE = /^(current_|running_|waiting_|queue_|usage)/;
 
 const GROUPS_IN_FORCE = conditionProbe(
   'resource_groups_enabled',
-  sql`SELECT current_setting('gp_resource_manager', true) NOT LIKE 'group%' IS NOT TRUE`,
+  sql`SELECT NOT EXISTS (SELECT 1 FROM pg_settings WHERE name = 'gp_resource_manager' AND setting NOT LIKE 'group%')`,
   switchedOff('The cluster does not use resource groups.'),
   () => 'Set up cgroups, run gpconfig -c gp_resource_manager -v group, and restart the cluster.',
 );

@@ -1,21 +1,33 @@
 import { createHash } from 'node:crypto';
 import { INTERNAL_CATALOG } from '../../engines/catalog';
-import { statementProbe } from '../../runtime/capabilities/probe';
+import { fieldsOf, optional } from '../../engines/doris/records';
+import { probeTimeout, type Probe } from '../../runtime/capabilities/probe';
 import { identifier, joined, sql, type Sql } from '../../sql/template';
 import type { Context } from '../child';
-import { grant } from './probes';
+import { grant, switchedOff } from './probes';
 import { textOf, type Row } from './records';
 import { read } from './sources';
 
 export const AUDIT_SOURCE = 'internal.__internal_schema.audit_log';
 export const AUDIT_LOG = sql`internal.__internal_schema.audit_log`;
 
-export const AUDIT_READABLE = statementProbe(
-  'audit_log_readable',
-  () => sql`SELECT * FROM ${AUDIT_LOG} LIMIT 1`,
-  (server, failure) =>
-    failure === 'denied' ? grant(`SELECT_PRIV ON ${AUDIT_SOURCE}`)(server) : 'SET GLOBAL enable_audit_plugin = true;',
-);
+const SWITCH_ON = 'SET GLOBAL enable_audit_plugin = true;';
+
+export const AUDIT_READABLE: Probe = {
+  id: 'audit_log_readable',
+  remedy(server, failure) {
+    if (server.version?.startsWith('2.0.')) return 'Upgrade to Doris 2.1 or later, which has an audit log table.';
+    return failure === 'denied' ? grant(`SELECT_PRIV ON ${AUDIT_SOURCE}`)(server) : SWITCH_ON;
+  },
+  async run(database) {
+    const reader = database.reader({}, probeTimeout(database));
+    await reader.select(sql`SELECT * FROM ${AUDIT_LOG} LIMIT 1`);
+    // The table is there even while nothing writes to it, which is the default in 2.1.
+    const [setting] = (await optional(fieldsOf(reader, sql`SELECT @@enable_audit_plugin AS recording`))) ?? [];
+    if (!/^(0|false)$/i.test(setting?.recording ?? '')) return undefined;
+    return { ...switchedOff('Doris writes nothing to its audit log table.'), remedy: SWITCH_ON };
+  },
+};
 
 /** A SELECT that went well ends in the state EOF. */
 export const SUCCEEDED = sql`LOWER(COALESCE(state, '')) IN ('ok', 'eof', 'success', 'finished', '')`;

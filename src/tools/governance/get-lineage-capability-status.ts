@@ -40,7 +40,7 @@ async function dorisStatus(context: Context) {
   const { database } = context;
   const { versions, some, all } = await frontendVersions(database);
   const setting = (key: string) =>
-    some ? optional(context, read(context, 'SHOW FRONTEND CONFIG', configStatement(key))) : undefined;
+    some ? optional(context, read(context, 'SHOW FRONTEND CONFIG', configStatement(database.server, key))) : undefined;
   const plugin = await setting('activate_lineage_plugin');
   const queue = await setting('lineage_event_queue_size');
   const obstacle = await nativeObstacle(database);

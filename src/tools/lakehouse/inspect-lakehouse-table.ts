@@ -4,7 +4,7 @@ import type { TableDetail } from '../../engines/catalog';
 import { EVIDENCE_UNAVAILABLE, FORMAT_UNSUPPORTED } from '../../errors/reasons/operations';
 import { SluiceError } from '../../errors/sluice-error';
 import { MASKED } from '../../runtime/masking/rules';
-import { identifier, sql } from '../../sql/template';
+import { identifier, sql, type Sql } from '../../sql/template';
 import { database, name, table } from '../arguments';
 import type { Context } from '../child';
 import { definitionOf } from '../evidence/doris-definition';
@@ -112,8 +112,12 @@ const systemTable = ({ catalog, database, name }: TableDetail, kind: string) => 
 /** Ids stay text, since they pass 2^53. A summary can name files, so only its count of records is taken. */
 async function snapshotsOf(context: Context, table: TableDetail, format: string) {
   const newest = format === 'iceberg' ? sql`committed_at` : sql`snapshot_id`;
-  const statement = sql`SELECT * FROM ${systemTable(table, 'snapshots')} ORDER BY ${newest} DESC LIMIT ${MOST_SNAPSHOTS + 1}`;
-  return (await read(context, '$snapshots', statement)).map((row) => ({
+  const from = (name: string, source: Sql) => () =>
+    read(context, name, sql`SELECT * FROM ${source} ORDER BY ${newest} DESC LIMIT ${MOST_SNAPSHOTS + 1}`);
+  // Before 3.1 there are no system tables, and a function tells of Iceberg's snapshots.
+  const older = sql`iceberg_meta("table"=${[table.catalog, table.database, table.name].join('.')}, "query_type"="snapshots")`;
+  const sources = [from('$snapshots', systemTable(table, 'snapshots')), ...(format === 'iceberg' ? [from('iceberg_meta', older)] : [])];
+  return (await firstOf(EVIDENCE_UNAVAILABLE, sources)).map((row) => ({
     snapshot_id: textOf(row.snapshot_id),
     parent_id: Number(row.parent_id) === -1 ? null : textOf(row.parent_id),
     schema_id: textOf(row.schema_id),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { TableColumn, TableDetail } from '../../engines/catalog';
 import { ARGUMENT_INVALID } from '../../errors/reasons/calls';
-import { COLUMN_NOT_VARIANT, VARIANT_NOT_FOUND } from '../../errors/reasons/operations';
+import { COLUMN_NOT_VARIANT, EVIDENCE_UNAVAILABLE, VARIANT_NOT_FOUND } from '../../errors/reasons/operations';
 import { SluiceError } from '../../errors/sluice-error';
 import { identifier, joined, sql, type Sql } from '../../sql/template';
 import { name, scope, table } from '../arguments';
@@ -9,7 +9,7 @@ import type { Context } from '../child';
 import { defineOperation, ON_DORIS, ON_MYSQL, ON_POSTGRES } from '../evidence/operation';
 import { caveat } from '../evidence/probes';
 import { parsed, type Fields } from '../evidence/records';
-import { consult, guardedRequest, optional, warn } from '../evidence/sources';
+import { consult, firstOf, guardedRequest, optional, warn } from '../evidence/sources';
 import { columnOf, fullName, subjectOf } from '../evidence/subjects';
 import { partsOf } from '../lineage/flows';
 import { outline } from '../text/outline';
@@ -33,12 +33,16 @@ const input = z.strictObject({
   sample_rows: z.int().min(1).max(MOST_ROWS).optional(),
 });
 
-/** How an engine holds documents. */
-interface Documents {
-  types: RegExp;
+interface Sampler {
   /** What to select for the part of `column` at `keys`, and the condition that it is there. */
   select(column: Sql, keys: string[]): [value: Sql, present: Sql];
   shape(value: unknown, root: string, opaque: (key: string) => boolean): Shape;
+}
+
+/** How an engine holds documents. */
+interface Documents extends Sampler {
+  types: RegExp;
+  otherwise?: Sampler;
   describe?(context: Context, table: TableDetail, column: TableColumn): Promise<Fields>;
 }
 
@@ -57,12 +61,18 @@ const MYSQL: Documents = {
   shape: shapeOf,
 };
 
+const variantPart = (column: Sql, keys: string[]) => joined([column, ...keys.map((key) => sql`[${key}]`)], sql``);
+
+/** 2.1 and 3.0 have no VARIANT_TYPE, so there the documents themselves are read. */
+const DORIS_AS_TEXT: Sampler = {
+  select: (column, keys) => [sql`CAST(${variantPart(column, keys)} AS STRING)`, present(variantPart(column, keys))[1]],
+  shape: shapeOf,
+};
+
 const DORIS: Documents = {
   types: /^variant/i,
-  select(column, keys) {
-    const part = joined([column, ...keys.map((key) => sql`[${key}]`)], sql``);
-    return [sql`VARIANT_TYPE(${part})`, present(part)[1]];
-  },
+  select: (column, keys) => [sql`VARIANT_TYPE(${variantPart(column, keys)})`, present(variantPart(column, keys))[1]],
+  otherwise: DORIS_AS_TEXT,
   shape: (types, root) =>
     Object.entries(Object(types)).map(([path, type]) => [pathOf(root, path ? path.split('.').map(shownKey) : []), `${type}`]),
   describe: variantSettings,
@@ -110,16 +120,19 @@ function inspection(documents: Documents) {
     const { masking } = context.database;
     // Keys can be data too, so what is masked shows only its type.
     const hidden = (await masking.table(subject)).hides(column.name) || keys.some((key) => masking.hidesField(key));
-    const [value, exists] = documents.select(identifier(column.name), keys);
-    const statement = sql`SELECT ${value} AS document FROM ${fullName(context, subject)} WHERE ${exists} LIMIT ${sample_rows}`;
-    const sampling = () => context.database.unseen(guardedRequest(context, statement, subject), LIMITS);
-    const sample = await optional(context, consult(context, `the first rows of ${subject.sqlName}`, sampling));
+    const samplers = [documents, documents.otherwise ?? []].flat().map((sampler) => async () => {
+      const [value, exists] = sampler.select(identifier(column.name), keys);
+      const statement = sql`SELECT ${value} AS document FROM ${fullName(context, subject)} WHERE ${exists} LIMIT ${sample_rows}`;
+      const sampling = () => context.database.unseen(guardedRequest(context, statement, subject), LIMITS);
+      return { ...(await consult(context, `the first rows of ${subject.sqlName}`, sampling)), sampler };
+    });
+    const sample = await optional(context, firstOf(EVIDENCE_UNAVAILABLE, samplers));
     if (sample?.cutCells.length || sample?.stoppedBy) warn(context, 'Documents over 1 MiB were left out of the sample.');
     const root = pathOf('$', keys);
     const shapes = sample?.rows
       .filter((_, at) => !sample.cutCells.some((cut) => cut.row === at))
       .map(([text]) =>
-        [...documents.shape(parsed(text), root, (key) => masking.hidesField(key))].filter(([at]) => !hidden || at === root),
+        [...sample.sampler.shape(parsed(text), root, (key) => masking.hidesField(key))].filter(([at]) => !hidden || at === root),
       );
     return {
       catalog: subject.catalog,

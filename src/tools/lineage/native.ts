@@ -1,5 +1,6 @@
 import gte from 'semver/functions/gte';
 import { nodeVersions } from '../../engines/doris/nodes';
+import type { Server } from '../../engines/session';
 import { probeTimeout, type Probe } from '../../runtime/capabilities/probe';
 import type { Database } from '../../runtime/database';
 import { identifier, joined, sql } from '../../sql/template';
@@ -19,7 +20,8 @@ const MOST_EVENTS = 5000;
 
 export const storeOf = ({ connection }: Database) => identifier(...partsOf(connection.settings.lineageStore ?? ''));
 
-export const configStatement = (key: string) => sql`SHOW FRONTEND CONFIG LIKE ${key}`;
+export const configStatement = ({ version }: Server, key: string) =>
+  sql`${version?.startsWith('2.0.') ? sql`ADMIN ` : sql``}SHOW FRONTEND CONFIG LIKE ${key}`;
 
 export async function frontendVersions(database: Database) {
   const { master, followers } = await nodeVersions(database.reader({}, probeTimeout(database)));
@@ -61,7 +63,7 @@ export const NATIVE_LINEAGE: readonly Probe[] = [
       }
       const [row = {}] = await database
         .reader({}, probeTimeout(database))
-        .select<Row>(configStatement('activate_lineage_plugin'));
+        .select<Row>(configStatement(database.server, 'activate_lineage_plugin'));
       if (pluginNames(snakeKeys(row).value).length > 0) return undefined;
       const remedy = 'Set activate_lineage_plugin in fe.conf, and restart each FE.';
       return {

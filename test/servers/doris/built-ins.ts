@@ -38,6 +38,7 @@ function addSessions(doris) {
     'database()': ({ database }) => database,
     'last_query_id()': ({ lastQueryId }) => lastQueryId,
     '@@version_comment': () => doris.comment,
+    '@@enable_audit_plugin': () => Number(doris.auditing),
     '@@version': () => '5.7.99',
     '@@sql_mode': ({ variables }) => variables.sql_mode ?? '',
   };
@@ -55,6 +56,7 @@ function addSessions(doris) {
   });
 
   doris.on(/^SET (?:SESSION )?TRANSACTION READ ONLY$/i, undefined);
+  doris.on(/^SET GLOBAL enable_audit_plugin = (true|false)$/i, ([, value]) => void (doris.auditing = value === 'true'));
   doris.on(/^SET (\w+) ?= ?(.+)$/i, ([, name, value], session) => {
     const tooOld = name === 'sql_dialect' && !doris.atLeast('2.1.0');
     if (!VARIABLES.includes(name) || tooOld) throw dorisFailure(`Unknown system variable '${name}'`);

@@ -1,3 +1,4 @@
+import { holds } from './rights';
 import { resolveTable } from './tables';
 
 /** The body of an FE's JSON answer. */
@@ -25,7 +26,7 @@ export function addPlans(doris) {
   doris.profiles = new Map();
   doris.route(/^\/rest\/v2\/manager\/query\/profile\/text\/(.+)$/, ([, id], { user }) => {
     const found = doris.profiles.get(id);
-    if (user === 'reader') return feAnswer('Access denied; you need the ADMIN privilege', 403);
+    if (!holds(doris, user)) return feAnswer('Access denied; you need the ADMIN privilege', 403);
     if (!found) return feAnswer(`query id ${id} not found`, 403);
     // The BEs report late, so the first answer has only the summary.
     return feAnswer({ profile: found.text ?? profileOf(id, found.statement, found.asked++ > 0) });

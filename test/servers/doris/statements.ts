@@ -1,13 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { splitStatements } from './lexing';
+import { checkRights, takeGrant } from './rights';
 
 export const dorisFailure = (text) => new Error(`errCode = 2, detailMessage = ${text}`);
 
 const WRITE =
   /^(?:WITH .*\) ?)?(?:INSERT|UPDATE|DELETE|CREATE|DROP|ALTER|TRUNCATE|GRANT|CALL|REFRESH|LOAD|EXPORT)\b| INTO OUTFILE /is;
 const NOT_IN_DORIS = /^(?:START TRANSACTION READ|EXPLAIN (?:ANALYZE|FORMAT)\b|PREPARE )/i;
-const ADMINS_ONLY =
-  /^(?:ADMIN )?SHOW (?:FRONTENDS?|BACKENDS?|BROKER|PROC|ROLES|ALL GRANTS)\b|__internal_schema|\b(?:front|back)ends\(/i;
 
 const syntaxError = (token, position) =>
   dorisFailure(`\nmismatched input '${token}' expecting {<EOF>, ';'}(line 1, pos ${position})\n`);
@@ -39,10 +38,11 @@ export async function runText(doris, session, text) {
 
 async function runStatement(doris, session, statement) {
   if (NOT_IN_DORIS.test(statement)) throw syntaxError(statement.split(' ')[1], statement.indexOf(' ') + 1);
+  if (/^SHOW FRONTEND CONFIG/i.test(statement) && !doris.atLeast('2.1.0')) throw syntaxError('FRONTEND', 5);
+  if (/VARIANT_TYPE\(/i.test(statement) && !doris.atLeast('3.1.0')) throw dorisFailure("Can not found function 'VARIANT_TYPE'");
+  if (takeGrant(doris, session, statement)) return undefined;
   if (WRITE.test(statement)) return void doris.writes.push(statement);
-  if (session.user === 'reader' && ADMINS_ONLY.test(statement)) {
-    throw dorisFailure('Access denied; you need (at least one of) the (ADMIN) privilege(s) for this operation');
-  }
+  checkRights(doris, session, statement);
   const handler = doris.handlers.find(({ pattern }) => pattern.test(statement));
   if (!handler) throw unknownStatement(doris, statement);
   return typeof handler.answer === 'function' ? handler.answer(handler.pattern.exec(statement), session) : handler.answer;

@@ -11,8 +11,8 @@ import type { CompactionArguments } from '../get-compaction-status';
 import { COMPACTION, DORIS_INSTRUMENTS } from '../metrics/doris';
 import { report } from '../metrics/node';
 
-/** The table is known under two names. */
-const TABLES = ['doris_be_compaction_tasks', 'be_compaction_tasks'];
+/** Doris's source has the first name, and its MCP server asks for the second. */
+const TABLES = ['be_compaction_tasks', 'doris_be_compaction_tasks'];
 const FAILED = rule('COMPACTION_FAILED', 'medium', 'A compaction of the tablet failed');
 
 const tasksIn = (table: string) => sql`SELECT * FROM information_schema.${identifier(table)}`;

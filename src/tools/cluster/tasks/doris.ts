@@ -1,3 +1,4 @@
+import { fieldsOf, optional } from '../../../engines/doris/records';
 import { TASKS_UNAVAILABLE } from '../../../errors/reasons/operations';
 import { sql } from '../../../sql/template';
 import type { Context } from '../../child';
@@ -9,6 +10,7 @@ import type { Task } from './blocking';
 
 const CURRENT_QUERIES = sql`SHOW PROC "/current_queries"`;
 const ACTIVE_QUERIES = sql`SELECT * FROM information_schema.active_queries`;
+const STATES = sql`SELECT QUERY_ID, QUERY_STATUS FROM information_schema.active_queries`;
 const PROCESSLIST = sql`SHOW FULL PROCESSLIST`;
 
 export const CURRENT_QUERIES_READABLE = rightProbe('unified_task_progress_readable', CURRENT_QUERIES, DORIS_ADMIN);
@@ -33,9 +35,17 @@ export function dorisTasks(context: Context, types: string[]): Promise<Task[]> {
   return gather(context, TASKS_UNAVAILABLE, wanted);
 }
 
+/** This listing has the figures, but no state: a query that waits in a queue is in it too. */
+async function currentQueries(context: Context): Promise<Row[]> {
+  const rows = await read(context, 'SHOW PROC /current_queries', CURRENT_QUERIES);
+  const known = await optional(fieldsOf(context.database.reader(), STATES));
+  const states = new Map(known?.map((row) => [row.query_id, row.query_status]));
+  return rows.map((row) => ({ ...row, query_status: row.query_status ?? states.get(String(row.query_id)) ?? 'RUNNING' }));
+}
+
 function queries(context: Context): Promise<Row[]> {
   return firstOf(TASKS_UNAVAILABLE, [
-    () => read(context, 'SHOW PROC /current_queries', CURRENT_QUERIES),
+    () => currentQueries(context),
     () => read(context, 'information_schema.active_queries', ACTIVE_QUERIES),
     async () => (await read(context, 'SHOW FULL PROCESSLIST', PROCESSLIST)).filter((row) => !sameWord(row.command, 'sleep')),
   ]);

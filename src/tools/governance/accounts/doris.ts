@@ -1,8 +1,8 @@
 import gte from 'semver/functions/gte';
+import { statementProbe } from '../../../runtime/capabilities/probe';
 import { sql } from '../../../sql/template';
 import type { Context } from '../../child';
-import { principalOf } from '../../evidence/doris-audit';
-import { DORIS_ADMIN, rightProbe } from '../../evidence/probes';
+import { DORIS_ADMIN } from '../../evidence/probes';
 import { isTrue, sameWord, textOf } from '../../evidence/records';
 import { optional, read } from '../../evidence/sources';
 import { configStatement } from '../../lineage/native';
@@ -10,16 +10,19 @@ import type { Accounts } from '../get-auth-mapping-status';
 
 const FIRST_OIDC_VERSION = '4.1.2';
 
-export const LDAP_SETTINGS_READABLE = rightProbe(
+export const LDAP_SETTINGS_READABLE = statementProbe(
   'ldap_mapping_status_readable',
-  configStatement('authentication_type'),
-  DORIS_ADMIN,
+  (server) => configStatement(server, 'authentication_type'),
+  (server, failure) => (failure === 'denied' ? DORIS_ADMIN(server) : undefined),
 );
+
+/** A rule is written `RULE (USING CEL '…' GRANT ROLE a, b)`. Its condition is never shown. */
+const GRANTED = /' GRANT ROLE ([^'"()]+)\)(?=; RULE \(|$)/g;
 
 const listIn = (text: unknown) => String(text ?? '').match(/[^\s,[\]]+/g) ?? [];
 
 export const DORIS_ACCOUNTS: Accounts = {
-  providers: async (context, principal) => [await ldap(context), await oidc(context, principal)],
+  providers: async (context) => [await ldap(context), await oidc(context)],
 
   async roles(context, principal) {
     const rows = await read(context, 'SHOW ROLES', sql`SHOW ROLES`);
@@ -36,7 +39,7 @@ export const DORIS_ACCOUNTS: Accounts = {
 /** Each key is asked for by name, because the whole listing holds passwords. */
 async function ldap(context: Context) {
   const setting = async (key: string) => {
-    const rows = await optional(context, read(context, 'SHOW FRONTEND CONFIG', configStatement(key)));
+    const rows = await optional(context, read(context, 'SHOW FRONTEND CONFIG', configStatement(context.database.server, key)));
     return rows && textOf(rows[0]?.value);
   };
   const type = await setting('authentication_type');
@@ -51,21 +54,20 @@ async function ldap(context: Context) {
   };
 }
 
-async function oidc(context: Context, principal: string | undefined) {
+/** A mapping names no user: its rules apply to whoever signs in through its integration. */
+async function oidc(context: Context) {
   const offered = gte(context.database.server.version ?? FIRST_OIDC_VERSION, FIRST_OIDC_VERSION);
   const statement = sql`SELECT * FROM information_schema.role_mappings`;
   const rows = offered ? await optional(context, read(context, 'information_schema.role_mappings', statement)) : [];
-  const mappings = (rows ?? [])
-    .map((row) => ({ row, holder: textOf(row.principal ?? row.user ?? row.subject) }))
-    .filter(({ holder }) => principal === undefined || holder === null || holder === principal)
-    .map(({ row, holder }) => ({
-      name: row.name ?? row.mapping_name ?? null,
-      principal: holder && principalOf(holder),
-      roles: listIn(row.roles ?? row.role ?? row.role_name),
-      enabled: isTrue(row.enabled ?? true),
-      status: textOf(row.status) ?? 'configured',
-      rule_redacted: true,
-    }));
+  const mappings = (rows ?? []).map((row) => ({
+    name: row.name,
+    integration: textOf(row.integration_name),
+    principal: null,
+    roles: [...new Set([...String(row.rules).matchAll(GRANTED)].flatMap(([, roles]) => listIn(roles)))],
+    enabled: true,
+    status: 'configured',
+    rule_redacted: true,
+  }));
   const status = !rows ? 'unknown' : rows.length > 0 ? 'configured' : 'not_configured';
   return { provider: 'oidc', status, mapping_count: mappings.length, mappings };
 }

@@ -38,7 +38,7 @@ export async function dorisStorage(context: Context, table: TableDetail, args: S
       ...pick(properties, 'storage_format compression'),
       merge_on_write: isTrue(properties.enable_unique_key_merge_on_write),
       variant: table.columns.some((column) => /^variant/i.test(column.type)),
-      ...pick(table.properties, 'table_model partition_by distributed_by buckets'),
+      ...pick(table.properties, 'table_model partition_by:partition_key distributed_by buckets'),
     },
     partitions: partitions?.map((row) => ({
       name: row.partition_name ?? row.partition,

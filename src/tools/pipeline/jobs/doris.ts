@@ -4,7 +4,7 @@ import { identifier, sql, type Sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { bareDatabase } from '../../evidence/doris-audit';
 import { rule } from '../../evidence/findings';
-import { anyProbe, grant } from '../../evidence/probes';
+import { anyProbe, DORIS_ADMIN, grant, rightProbe } from '../../evidence/probes';
 import {
   amount,
   amounts,
@@ -42,7 +42,7 @@ export const LOADS_READABLE = anyProbe(
   loadProbe('batch_load_readable', batchLoads),
   loadProbe('stream_load_readable', streamLoads),
   statementProbe('routine_load_readable', () => sql`SHOW ALL ROUTINE LOAD`),
-  loadProbe('continuous_load_metadata_readable', () => INSERT_JOBS),
+  rightProbe('continuous_load_metadata_readable', sql`${INSERT_JOBS} LIMIT 1`, DORIS_ADMIN),
 );
 
 function source(
