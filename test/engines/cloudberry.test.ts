@@ -53,7 +53,9 @@ for (const [title, options, start, identity] of TARGETS) {
     });
 
     test('resource groups are asked for in words that its PostgreSQL knows', { skip: !identity }, async () => {
-      await server.admin("CREATE VIEW gp_toolkit.gp_resgroup_config AS SELECT 6437 AS groupid, 'default_group'::text AS groupname");
+      await server.admin(
+        "CREATE VIEW gp_toolkit.gp_resgroup_config AS SELECT 6437 AS groupid, 'default_group'::text AS groupname",
+      );
       assert.equal((await sluice.data('db_cluster.get_workload_group_status')).items[0].name, 'default_group');
     });
 

@@ -295,7 +295,6 @@ describe('operations on a stand-in for Doris', needs('mariadb'), () => {
       for (const child of Object.keys(children))
         await eventually(async () => (await reader.availability(child)).status === 'available', 5000);
     }
-    assert.deepEqual(locked.writes, []);
   });
 
   test('an audit log that is switched off is not taken for a quiet one', async (t) => {

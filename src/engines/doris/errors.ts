@@ -15,7 +15,10 @@ import type { ServerError } from '../mysql/exchange';
 const BY_TEXT: readonly [Reason, RegExp][] = [
   [SYNTAX_ERROR, /syntax error|ParseException|(?:mismatched|extraneous) input|no viable alternative|\(line \d+, pos \d+\)/i],
   [OBJECT_NOT_FOUND, /^unknown (?:table|column|database|catalog)|^(?:table|database) \[.*\] does not exist/i],
-  [PERMISSION_DENIED, /access denied|(?:command|permission) denied|denied (?:to|for) user|privilege|only ADMIN priv|no permission/i],
+  [
+    PERMISSION_DENIED,
+    /access denied|(?:command|permission) denied|denied (?:to|for) user|privilege|only ADMIN priv|no permission/i,
+  ],
   [TIMEOUT, /query (?:is )?time ?out|timeout when waiting|\[TIMEOUT\]|execute timeout|query timed out/i],
   [
     BACKEND_UNAVAILABLE,

@@ -116,7 +116,10 @@ async function snapshotsOf(context: Context, table: TableDetail, format: string)
     read(context, name, sql`SELECT * FROM ${source} ORDER BY ${newest} DESC LIMIT ${MOST_SNAPSHOTS + 1}`);
   // Before 3.1 there are no system tables, and a function tells of Iceberg's snapshots.
   const older = sql`iceberg_meta("table"=${[table.catalog, table.database, table.name].join('.')}, "query_type"="snapshots")`;
-  const sources = [from('$snapshots', systemTable(table, 'snapshots')), ...(format === 'iceberg' ? [from('iceberg_meta', older)] : [])];
+  const sources = [
+    from('$snapshots', systemTable(table, 'snapshots')),
+    ...(format === 'iceberg' ? [from('iceberg_meta', older)] : []),
+  ];
   return (await firstOf(EVIDENCE_UNAVAILABLE, sources)).map((row) => ({
     snapshot_id: textOf(row.snapshot_id),
     parent_id: Number(row.parent_id) === -1 ? null : textOf(row.parent_id),

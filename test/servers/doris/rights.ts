@@ -1,7 +1,8 @@
 import { dorisFailure } from './statements';
 
 const GRANT = /^GRANT (\w+)_PRIV ON ((?:RESOURCE|(?:WORKLOAD|COMPUTE) GROUP) '[^']+'|[\w*]+(?:\.[\w*]+){0,2}) TO '(\w+)'@'%'$/i;
-const ADMINS_ONLY = /^(?:ADMIN )?SHOW (?:FRONTENDS?|BACKENDS?|BROKER|PROC|ROLES|ALL GRANTS)\b|\b(?:front|back)ends\(|role_mappings/i;
+const ADMINS_ONLY =
+  /^(?:ADMIN )?SHOW (?:FRONTENDS?|BACKENDS?|BROKER|PROC|ROLES|ALL GRANTS)\b|\b(?:front|back)ends\(|role_mappings/i;
 
 export const AUDIT_RIGHT = 'SELECT ON internal.__internal_schema.audit_log';
 
@@ -9,10 +10,10 @@ export const AUDIT_RIGHT = 'SELECT ON internal.__internal_schema.audit_log';
 export const holds = (doris, user, right) =>
   user !== 'reader' || ['ADMIN ON *.*.*', right].some((held) => doris.grants.has(`${user} ${held}`));
 
-/** Takes a GRANT in Doris's own form. Any other is left to count as a write. */
+/** Only a GRANT in Doris's own form gives a right. */
 export function takeGrant(doris, { user }, statement) {
   const [, right, object, grantee] = GRANT.exec(statement) ?? [];
-  return right !== undefined && user === 'root' && doris.grants.add(`${grantee} ${right} ON ${object}`);
+  if (right && user === 'root') doris.grants.add(`${grantee} ${right} ON ${object}`);
 }
 
 export function checkRights(doris, { user }, statement) {

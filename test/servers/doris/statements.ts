@@ -40,7 +40,7 @@ async function runStatement(doris, session, statement) {
   if (NOT_IN_DORIS.test(statement)) throw syntaxError(statement.split(' ')[1], statement.indexOf(' ') + 1);
   if (/^SHOW FRONTEND CONFIG/i.test(statement) && !doris.atLeast('2.1.0')) throw syntaxError('FRONTEND', 5);
   if (/VARIANT_TYPE\(/i.test(statement) && !doris.atLeast('3.1.0')) throw dorisFailure("Can not found function 'VARIANT_TYPE'");
-  if (takeGrant(doris, session, statement)) return undefined;
+  takeGrant(doris, session, statement);
   if (WRITE.test(statement)) return void doris.writes.push(statement);
   checkRights(doris, session, statement);
   const handler = doris.handlers.find(({ pattern }) => pattern.test(statement));
