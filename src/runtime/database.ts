@@ -8,6 +8,7 @@ import { SluiceError } from '../errors/sluice-error';
 import { namedDatabases } from '../sql/named-databases';
 import type { CheckedStatement, Parameters } from '../sql/statement';
 import type { Sql } from '../sql/template';
+import { checkOnce } from '../sql/verdicts';
 import type { Caller } from './caller';
 import { unlessCancelled } from './cancellation';
 import { Confinement } from './confinement';
@@ -130,13 +131,7 @@ export class Database {
     rowLimit?: number,
   ): CheckedStatement {
     const { allowFunctions, aiFunctions } = this.connection.settings;
-    const statement = server.dialect.check(sql, {
-      parameters,
-      rowLimit,
-      allowFunctions,
-      aiFunctions,
-      database,
-    });
+    const statement = checkOnce(server.dialect, sql, { parameters, rowLimit, allowFunctions, aiFunctions, database });
     this.confinement?.admit(namedDatabases(statement), { catalog });
     return statement;
   }

@@ -1,0 +1,19 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { dorisDialect, strictestDialect } from '../../src/sql/doris/dialect';
+import { checkOnce } from '../../src/sql/verdicts';
+
+test('a verdict is reused only for the same dialect, text and options', () => {
+  const doris = dorisDialect('');
+  const check = (source, value) => checkOnce(doris, source, { parameters: [value] });
+  const first = check('SELECT a FROM t WHERE id = ?', 5);
+  assert.equal(check('SELECT a FROM t WHERE id = ?', 5), first);
+  assert.match(check('SELECT a FROM t WHERE id = ?', 7).text, /id = \W*7/);
+  assert.match(check('SELECT b FROM t WHERE id = ?', 5).text, /SELECT b/);
+});
+
+test('what Doris accepted is still refused for a server that has not shown what it is', () => {
+  const source = 'SELECT 1 --x\n';
+  assert.equal(checkOnce(dorisDialect(''), source, {}).kind, 'query');
+  assert.throws(() => checkOnce(strictestDialect(''), source, {}));
+});
