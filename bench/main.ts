@@ -20,7 +20,7 @@ const { values: options, positionals } = parseArgs({
 const PARTS = {
   peers: (server, url) => againstPeers(server, url, new RegExp(options.rows, 'i')),
   soak,
-  http: (server, url) => server.engine === 'postgres' && overHttp(url),
+  http: (server, url) => server.engine === 'postgres' && overHttp(url, { protocols: ['2026-07-28'] }),
   editor: (server, url) => server.engine === 'postgres' && inEditor(url),
 };
 
