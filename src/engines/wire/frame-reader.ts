@@ -18,6 +18,7 @@ export interface FrameHandler {
 }
 
 const LARGEST_HELD = 256 * 1024;
+const BRIDGE_BYTES = 1024;
 
 /** Cuts a byte stream into frames, and never holds more than 256 KiB of one. */
 export class FrameReader {
@@ -30,8 +31,16 @@ export class FrameReader {
   ) {}
 
   feed(chunk: Buffer): void {
+    if (!this.held) return this.read(chunk);
+    // The start of the chunk mostly completes the held frame, and then the rest need not be copied.
+    const bridge = chunk.subarray(0, BRIDGE_BYTES);
+    this.read(Buffer.concat([this.held, bridge]));
+    const left = this.held?.length ?? 0;
+    this.read(left <= bridge.length ? chunk.subarray(bridge.length - left) : Buffer.concat([this.held, chunk.subarray(bridge.length)]));
+  }
+
+  private read(buffer: Buffer): void {
     const { headerBytes, continuedAt } = this.format;
-    const buffer = this.held ? Buffer.concat([this.held, chunk]) : chunk;
     let at = 0;
     for (;;) {
       if (this.large && (this.large.remaining > 0 || !this.large.continues)) {

@@ -23,8 +23,10 @@ export function line(escaped: string): string {
 }
 
 export function row(cells: readonly Cell[]): string {
-  // Joining turns numbers into text faster than we can, and makes one flat string.
-  return line(cells.map((cell) => (typeof cell === 'number' ? cell : escapeCell(cell))).join('\t'));
+  // Appending copies nothing until the whole answer is written out, where `join` would copy each row.
+  let text = cells.length > 0 ? line(escapeCell(cells[0] as Cell)) : '';
+  for (let index = 1; index < cells.length; index++) text = text + '\t' + escapeCell(cells[index] as Cell);
+  return text;
 }
 
 /** For text whose lines are its own, such as a plan. */
