@@ -85,7 +85,10 @@ export async function againstPeers(server, url, wanted) {
       nearFloor(1.3),
       () => race(all, 3000, (client, round) => client.ask('query', `SELECT * FROM big WHERE id = ${round + 5000}`)),
     ],
-    'A 4 KB warehouse query, ms': [nearFloor(1.3), () => race(all, 300, (client, round) => client.ask('query', `/* ${round} */ ${WAREHOUSE_QUERY}`))],
+    'A 4 KB warehouse query, ms': [
+      nearFloor(1.3),
+      () => race(all, 300, (client, round) => client.ask('query', `/* ${round} */ ${WAREHOUSE_QUERY}`)),
+    ],
     'Round trips, after 11 s idle': [atMost(1), roundTripsAfterPause],
     '`SELECT *` on 2M rows, ms': [overDbhub(2), () => query(bounded, 60, 'SELECT * FROM big')],
     '`SELECT *` on 2M rows, peak MB': [

@@ -2,7 +2,11 @@ import { LRUCache } from 'lru-cache';
 import type { CheckedStatement, CheckOptions, Dialect } from './statement';
 
 // Sizes count characters of SQL. A statement's tree takes some fifty times that.
-const accepted = new LRUCache<string, CheckedStatement>({ maxSize: 100_000, maxEntrySize: 10_000, sizeCalculation: (_, key) => key.length });
+const accepted = new LRUCache<string, CheckedStatement>({
+  maxSize: 100_000,
+  maxEntrySize: 10_000,
+  sizeCalculation: (_, key) => key.length,
+});
 
 // Two dialects can share an id, which says how text is read, and still differ in what they accept.
 const serials = new WeakMap<Dialect, number>();

@@ -44,7 +44,10 @@ export class PostgresSession implements Session {
       const [[identityRows, types], dialect] = await Promise.all([session.send(commands), loadPostgresDialect()]);
       const identity = toRecords<Identity>(identityRows!)[0]!;
       session.server = describeServer(identity, dialect);
-      session.traits = { shedsRights: identity.superuser && identity.can_shed, hasJit: session.server.engine === 'postgres' && parseInt(identity.version) >= 11 };
+      session.traits = {
+        shedsRights: identity.superuser && identity.can_shed,
+        hasJit: session.server.engine === 'postgres' && parseInt(identity.version) >= 11,
+      };
       session.batcher.keepsPrepared = identity.pid === (link.processId ?? identity.pid);
       session.learnTypes(types!);
       return session;

@@ -36,7 +36,9 @@ export class FrameReader {
     const bridge = chunk.subarray(0, BRIDGE_BYTES);
     this.read(Buffer.concat([this.held, bridge]));
     const left = this.held?.length ?? 0;
-    this.read(left <= bridge.length ? chunk.subarray(bridge.length - left) : Buffer.concat([this.held, chunk.subarray(bridge.length)]));
+    this.read(
+      left <= bridge.length ? chunk.subarray(bridge.length - left) : Buffer.concat([this.held, chunk.subarray(bridge.length)]),
+    );
   }
 
   private read(buffer: Buffer): void {
