@@ -2,7 +2,8 @@ import { LRUCache } from 'lru-cache';
 import type { CheckedStatement, CheckOptions, Dialect } from './statement';
 
 // Sizes count characters of SQL. A statement's tree takes some fifty times that.
-const accepted = new LRUCache<string, CheckedStatement>({
+// A tree is kept only from the second sending on, because keeping those that never return slows the garbage collector.
+const accepted = new LRUCache<string, CheckedStatement | 'seen'>({
   maxSize: 100_000,
   maxEntrySize: 10_000,
   sizeCalculation: (_, key) => key.length,
@@ -19,7 +20,9 @@ let lastSerial = 0;
 export function checkOnce(dialect: Dialect, source: string, options: Omit<CheckOptions, 'readsInWrite'>): CheckedStatement {
   if (!serials.has(dialect)) serials.set(dialect, ++lastSerial);
   const key = JSON.stringify([serials.get(dialect), options]) + source;
-  let statement = accepted.get(key);
-  if (!statement) accepted.set(key, (statement = dialect.check(source, options)));
+  const known = accepted.get(key);
+  if (typeof known === 'object') return known;
+  const statement = dialect.check(source, options);
+  accepted.set(key, known ? statement : 'seen');
   return statement;
 }

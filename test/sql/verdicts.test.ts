@@ -6,6 +6,7 @@ import { checkOnce } from '../../src/sql/verdicts';
 test('a verdict is reused only for the same dialect, text and options', () => {
   const doris = dorisDialect('');
   const check = (source, value) => checkOnce(doris, source, { parameters: [value] });
+  check('SELECT a FROM t WHERE id = ?', 5);
   const first = check('SELECT a FROM t WHERE id = ?', 5);
   assert.equal(check('SELECT a FROM t WHERE id = ?', 5), first);
   assert.match(check('SELECT a FROM t WHERE id = ?', 7).text, /id = \W*7/);
@@ -14,6 +15,7 @@ test('a verdict is reused only for the same dialect, text and options', () => {
 
 test('what Doris accepted is still refused for a server that has not shown what it is', () => {
   const source = 'SELECT 1 --x\n';
-  assert.equal(checkOnce(dorisDialect(''), source, {}).kind, 'query');
+  const doris = dorisDialect('');
+  for (let sent = 0; sent < 2; sent++) assert.equal(checkOnce(doris, source, {}).kind, 'query');
   assert.throws(() => checkOnce(strictestDialect(''), source, {}));
 });

@@ -23,10 +23,11 @@ export function line(escaped: string): string {
 }
 
 export function row(cells: readonly Cell[]): string {
-  // Appending copies nothing until the whole answer is written out, where `join` would copy each row.
-  let text = cells.length > 0 ? line(escapeCell(cells[0] as Cell)) : '';
-  for (let index = 1; index < cells.length; index++) text = text + '\t' + escapeCell(cells[index] as Cell);
-  return text;
+  // Most rows need no escaping, and are joined as they are, with no copy made.
+  for (const cell of cells) {
+    if (cell === null || (typeof cell === 'string' && SPECIAL.test(cell))) return line(cells.map(escapeCell).join('\t'));
+  }
+  return line(cells.join('\t'));
 }
 
 /** For text whose lines are its own, such as a plan. */
