@@ -176,7 +176,9 @@ describe('the plan panel', needsEditor('postgres'), () => {
     await eventually(async () => (await editor.page.locator('.quick-input-widget input[type=text]').inputValue()) === saved);
     await editor.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
     await eventually(() => existsSync(saved) && readFileSync(saved, 'utf8').endsWith('}\n'));
-    assert.match((await sluice(['plan', saved])).stdout, /sales_ticket_idx/);
+    assert.match(readFileSync(saved, 'utf8'), /sales_ticket_idx/);
+    // The digest leaves out a bitmap's index scan when it took next to no time.
+    assert.match((await sluice(['plan', saved])).stdout, /(Index|Bitmap Heap) Scan sales/);
     await openFile('query.plan.json');
     await find('.facts pre', { hasText: 'SELECT b.region' }).waitFor();
   });
