@@ -59,6 +59,12 @@ describeOnEngines('masking', (server) => {
     assert.equal(cut.split('\n')[1], MASKED);
   });
 
+  test('the process list shows no statement text', { skip: postgres }, async () => {
+    const { data, metadata } = await sluice.envelope(QUERY, { sql: 'SHOW FULL PROCESSLIST' });
+    assert.deepEqual(metadata.masked, ['Info']);
+    assert.ok(data.rows.some((row) => row[7] === MASKED && row[4] === 'Query'));
+  });
+
   test('a result that is stopped early is masked too', async () => {
     const sql = "SELECT a.email, REPEAT('x', 900000) FROM people a, people b, people c, people d, people e WHERE a.id = 1";
     assert.equal((await sluice.rows(sql))[0][0], MASKED);

@@ -17,6 +17,10 @@ const QUOTING_COLUMNS = patternsOf([
     'performance_schema.data_locks.lock_data',
   ],
   ...['performance_schema.events_statements_*.message_text', 'performance_schema.replication_*.last_error_message'],
+  // Other sessions' statements, with the values written into them.
+  ...['pg_stat_activity.query', 'information_schema.processlist.info*', 'performance_schema.processlist.info'],
+  ...['performance_schema.events_statements_*.sql_text', 'performance_schema.events_statements_*.query_sample_text'],
+  'performance_schema.threads.processlist_info',
   ...['min', 'max', 'hot_value', 'buckets'].map((column) => `__internal_schema.*_statistics.${column}`),
 ]);
 

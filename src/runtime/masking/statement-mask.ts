@@ -12,8 +12,8 @@ import type { MaskRules } from './rules';
 import { maskStatistics } from './statistics';
 
 /** Listings whose columns quote rows: the last statement's warnings, and Doris's statistics and rejected rows. */
-const QUOTING_LISTINGS = /^(level,code,message|.*\bndv\b.*|.*\berrormsgdetail)$/;
-const QUOTING_FIELDS = /^(message|min|max|hot_values?|errormsgdetail)$/;
+const QUOTING_LISTINGS = /^(level,code,message|.*\bndv\b.*|.*\berrormsgdetail|.*\bcommand,time,.*)$/;
+const QUOTING_FIELDS = /^(message|info|min|max|hot_values?|errormsgdetail)$/;
 
 /** The masking of one run of a caller's statement. */
 export class StatementMask {
