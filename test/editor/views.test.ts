@@ -98,12 +98,14 @@ describe('the views', needsEditor('postgres'), () => {
     const [domain, child] = ['db_catalog', 'list_databases'].map((label) => editor.row('Capabilities', label));
     if ((await domain.getAttribute('aria-expanded')) !== 'true') await domain.click();
     await child.getByText('PROBE_PERMISSION_DENIED').waitFor();
-    await child.getByText('list_databases').click();
-    await editor.command('list.showHover');
-    assert.match(
-      await editor.page.locator('.monaco-hover', { hasText: 'Evidence' }).textContent(),
-      /Fix: GRANT.*database_metadata_readable/s,
-    );
+    // A redraw of the tree, as when another domain's probes finish, closes the hover.
+    const hover = await eventually(async () => {
+      await child.getByText('list_databases').click();
+      await editor.command('list.showHover');
+      const shown = editor.page.locator('.monaco-hover', { hasText: 'Evidence' });
+      return shown.textContent({ timeout: 2000 }).catch(() => editor.page.keyboard.press('Escape'));
+    });
+    assert.match(hover, /Fix: GRANT.*database_metadata_readable/s);
     await editor.screenshot('capabilities');
     await editor.page.keyboard.press('Escape');
     await child.getByLabel('Copy Fix').click();
