@@ -5,8 +5,6 @@ export interface Column {
   type: string;
 }
 
-export type TruncationReason = 'row_limit' | 'byte_limit' | 'cell_limit';
-
 /** A cell of which only the start was kept. */
 export interface CutCell {
   row: number;

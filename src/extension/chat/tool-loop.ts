@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Answer } from '../../tools/answer';
+import { isRecord } from '../../tools/text/outline';
 import { showSqlActions, showStep } from './response';
 import type { Exchange, Round, Transcript } from './transcript';
 
@@ -61,6 +62,5 @@ async function nextRound({ model, transcript, exchange, tools, stream, token }: 
 }
 
 function sortedKeys(_key: string, value: unknown): unknown {
-  const isRecord = typeof value === 'object' && value !== null && !Array.isArray(value);
-  return isRecord ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a.localeCompare(b))) : value;
+  return isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a.localeCompare(b))) : value;
 }

@@ -2,6 +2,7 @@ import type { Result } from '../../tools/answer';
 import type { Finding } from '../../tools/evidence/findings';
 import type { Fields } from '../../tools/evidence/records';
 import { evidenceOf } from '../../tools/evidence/sources';
+import { isRecord } from '../../tools/text/outline';
 
 const WIDEST_TABLE = 9;
 
@@ -49,7 +50,6 @@ class Grid {
   }
 }
 
-const isRecord = (value: unknown): value is Fields => typeof value === 'object' && value !== null && !Array.isArray(value);
 const isEmpty = (value: unknown) => (value ?? '') === '' || (typeof value === 'object' && Object.keys(value!).length === 0);
 const isShort = (value: unknown) =>
   Array.isArray(value) ? !value.some(isRecord) : !isRecord(value) && !String(value).includes('\n');

@@ -26,8 +26,6 @@ export async function readDorisSetup(flags: Record<string, string | undefined>) 
   };
 }
 
-export type DorisSetup = Awaited<ReturnType<typeof readDorisSetup>>;
-
 function serviceEntry(env: Environment): ServiceEntry {
   if (env.on('ENABLE_HTTP_TOKEN_MANAGEMENT')) log('ENABLE_HTTP_TOKEN_MANAGEMENT has no effect. Edit the token file instead.');
   const jwt = env.on('ENABLE_JWT_AUTH') ? jwtEntry(env) : undefined;

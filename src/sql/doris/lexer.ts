@@ -1,5 +1,6 @@
 import type { Token } from '../mysql/tokens';
 import { NAMED_PLACEHOLDER } from '../parameters';
+import { endOfQuoted } from '../quoted';
 
 /** The points on which Doris's versions, its modes and its relatives disagree about where a token ends. */
 export interface Reading {
@@ -47,7 +48,7 @@ export function lex(text: string, reading = USUAL_READING, namedPlaceholders = f
       else comments.push({ start, end });
     } else if (char === "'" || char === '"' || char === '`') {
       const raw = reading.rawStrings && hasRawPrefix(tokens.at(-1), start);
-      end = endOfQuoted(text, start, char !== '`' && reading.backslashEscapes && !raw);
+      end = endOfQuoted(text, start, char, char !== '`' && reading.backslashEscapes && !raw);
       if (end < 0) return { ...lexed, unclosed: start };
       const value = char === '`' ? text.slice(start + 1, end - 1).replaceAll('``', '`') : text.slice(start, end);
       tokens.push({ type: char === '`' ? 'name' : 'string', value, start, end });
@@ -70,14 +71,6 @@ function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray {
 function startsLineComment(text: string, at: number, { mysqlComments }: Reading): boolean {
   if (!text.startsWith('--', at)) return mysqlComments && text[at] === '#';
   return !mysqlComments || !(text.charCodeAt(at + 2) > 0x20) || text[at + 2] === '\x7f';
-}
-
-function endOfQuoted(text: string, start: number, backslashEscapes: boolean): number {
-  for (let at = start + 1; at < text.length; at++) {
-    if (backslashEscapes && text[at] === '\\') at++;
-    else if (text[at] === text[start] && text[++at] !== text[start]) return at;
-  }
-  return -1;
 }
 
 function atomAt(text: string, start: number, before: Token | undefined, namedPlaceholders: boolean): Token {

@@ -1,4 +1,5 @@
 import { NAMED_PLACEHOLDER } from '../parameters';
+import { endOfQuoted } from '../quoted';
 import { refusal, syntaxError } from '../refusal';
 import type { Token } from './tokens';
 
@@ -41,10 +42,10 @@ export function tokenize(text: string, rules: LexingRules, namedPlaceholders = f
       if (text[at + 2] === '+') take('hint', end);
       else at = end;
     } else if (char === "'" || (char === '"' && !rules.doubleQuotedNames)) {
-      take('string', endOfQuoted(text, at, char, rules.backslashEscapes));
+      take('string', endOfClosed(text, at, char, rules.backslashEscapes));
     } else if (char === '`' || char === '"' || (char === '[' && rules.bracketedNames)) {
       const closer = char === '[' ? ']' : char;
-      const end = endOfQuoted(text, at, closer, false);
+      const end = endOfClosed(text, at, closer, false);
       take('name', end, text.slice(at + 1, end - 1).replaceAll(closer + closer, closer));
     } else if (char <= '9' && char >= '.' && (found = match(NUMBER))) {
       take('number', at + found[0].length);
@@ -77,10 +78,8 @@ function endOfComment(text: string, start: number): number {
   return close + 2;
 }
 
-export function endOfQuoted(text: string, start: number, closer: string, backslashEscapes: boolean): number {
-  for (let at = start + 1; at < text.length; at++) {
-    if (text[at] === '\\' && backslashEscapes) at++;
-    else if (text[at] === closer && text[++at] !== closer) return at;
-  }
+function endOfClosed(text: string, start: number, closer: string, backslashEscapes: boolean): number {
+  const end = endOfQuoted(text, start, closer, backslashEscapes);
+  if (end >= 0) return end;
   throw syntaxError(text, start, `The quote ${text[start]} is not closed`);
 }
