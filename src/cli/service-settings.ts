@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { serviceSchema, type ServiceEntry, type ServiceSettings } from '../mcp/http/settings';
-import { checked, readSettingsFile } from '../mcp/http/settings-file';
+import { checked, readSettingsFile } from '../runtime/files/settings-file';
 import { sluiceHome } from '../runtime/home';
 
 export interface HttpOptions {

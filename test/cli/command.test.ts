@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { sluice } from '../clients/command';
@@ -21,6 +21,27 @@ test('check gives a line a file, and fails on any refusal', async () => {
     stdout,
     /^refuse b.sql: .*line 2, column 1: a second statement.*\nrefuse c.sql: .*not closed.*\nrefuse missing.sql: .*\nallow a.sql\n$/,
   );
+});
+
+test('check names what cannot be seen in a file', async () => {
+  const cwd = scratchFolder();
+  writeFileSync(join(cwd, 'pasted.sql'), 'SELECT\u00A0a FROM t');
+  writeFileSync(join(cwd, 'wide.sql'), '\uFEFFSELECT 1', 'utf16le');
+  for (const engine of ['postgres', 'mysql', 'redis']) {
+    const { stdout } = await sluice(['check', '--engine', engine, 'pasted.sql', 'wide.sql'], { cwd });
+    assert.match(stdout, /^refuse pasted.sql: .*U\+00A0, which only looks like a space.\nrefuse wide.sql: .*saved as UTF-16/);
+  }
+});
+
+test('the token file may be edited by hand, and a .env that cannot be read stops the start', async () => {
+  const home = scratchFolder();
+  const path = join(home, 'tokens.json');
+  await sluice(['token', 'create', 'ana', '--all-connections'], { home });
+  const edited = readFileSync(path, 'utf8').replace('"all",', '"All", "expires_at": "2020-01-01T09:00:00+05:30", // ended');
+  writeFileSync(path, `\uFEFF${edited.replaceAll('\n', '\r\n')}`);
+  assert.match((await sluice(['token', 'list'], { home })).stdout, /\nana\texpired\t\(all\)/);
+  writeFileSync(join(home, '.env'), '\uFEFFENABLE_TOKEN_AUTH=true', 'utf16le');
+  assert.match((await sluice(['serve', '--compat', 'doris'], { cwd: home })).stderr, /\.env cannot be read: it is not UTF-8/);
 });
 
 test('a command that cannot be carried out says why, and exits with 2', async () => {

@@ -63,6 +63,17 @@ test('a file as people save it reads like a clean one, and a broken one names th
   assert.match(await list('{"connections":{"a":{"url":"sample:","acess":"read"}}}'), /connections\.a: .*acess/);
   assert.match(await list('{"version":2,"future":true}'), /version 2 is from a newer Sluice/);
   assert.match(await list(Buffer.from('\uFEFF{}', 'utf16le')), /not UTF-8/);
+  const faults = [
+    ['"url":"sample:"},\n"a":{"url":"sample:"', /"a" is given a second time at line 2, column 1/],
+    ['"url":“sample:”', /invalid symbol at line 1, column 28. Names and texts take straight double quotes/],
+    ['"url":"sample:" "access":"read"', /comma expected at line 1, column 38/],
+    ['"url":"sample:","passwordCommand":"C:\\Users\\me.cmd"', /at line 1, column 56. Write each backslash/],
+    ['"url":"sample:","mask":{"columns":"note"}', /connections.a.mask.columns: .*expected array/],
+    ['"url":"sample:","mask":"off"', /connections.a.mask: expected false or object/],
+    ['"url":"sample:","ssh":{"Host":"bastion"}', /connections.a.ssh: Unrecognized key: "Host"/],
+  ];
+  for (const [entry, message] of faults) assert.match(await list(`{"connections":{"a":{${entry}}}}`), message);
+  assert.match(await list(Buffer.from('{"connections":{"a":{"url":"mysql://u:café@h"}}}', 'latin1')), /not UTF-8/);
 });
 
 test('saves keep comments and each other, and leave a newer file alone', async () => {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { chmodSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { serve } from '../clients/mcp';
@@ -64,10 +64,19 @@ for (const engine of SQL_ENGINES) {
       assert.deepEqual(await outcomes(entries, { env }), Array(entries.length).fill('app'));
     });
 
-    test('.pgpass is read', { skip: !postgres }, async () => {
-      const home = scratchFolder();
-      writeFileSync(join(home, '.pgpass'), `127.0.0.1:${server.port}:*:app:${PASSWORD.replace(':', '\\:')}\n`, { mode: 0o600 });
-      assert.deepEqual(await outcomes([server.urlFor('app')], { home }), ['app']);
+    test('.pgpass is read however it was saved, or the failure says why not', { skip: !postgres }, async () => {
+      const sluice = await serve({ url: server.urlFor('app') });
+      const path = join(sluice.home, '.pgpass');
+      const line = `127.0.0.1:${server.port}:*:app:${PASSWORD.replace(':', '\\:')}`;
+      writeFileSync(path, Buffer.from(`\uFEFF${line}`, 'utf16le'), { mode: 0o600 });
+      assert.match((await sluice.queryError('SELECT 1')).message, /\.pgpass is not UTF-8/);
+      chmodSync(path, 0o644);
+      assert.match((await sluice.queryError('SELECT 1')).message, /others may read it. Run: chmod 600/);
+      chmodSync(path, 0o600);
+      for (const text of [`${line}\n`, `\uFEFF${line}\r\n`, `# mine\r\n\r\n  ${line}`]) {
+        writeFileSync(path, text);
+        assert.deepEqual(await outcomes([server.urlFor('app')], { home: sluice.home }), ['app']);
+      }
     });
 
     test('a Unix socket is reached', async () => {

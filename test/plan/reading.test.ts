@@ -160,6 +160,10 @@ const FRAMES = [
   [/./, (lines) => [`\uFEFF${lines.join('\r\n')}\r\n`]],
   [/./, (lines) => ['Here it is:', '```', ...lines, '```']],
   [/./, (lines) => lines.map((line) => `    ${line}  `)],
+  [/./, (lines) => lines.map((line) => `\u001b[32m${line}\u001b[0m`)],
+  [/json$/, (lines) => [lines.join('\n').replace(/(?<=["\d\]}])(?=\n\s*[\]}])/g, ',')]],
+  [/./, (lines) => lines.flatMap((line) => [line, ''])],
+  [/json$/, (lines) => lines.map((line) => line.replace(/^( {2})+/, (spaces) => '\t'.repeat(spaces.length / 2)))],
   [/^(postgres|cloudberry).txt/, psql],
   [/^(postgres|cloudberry).(json|yaml)/, (lines) => psql(lines, '+')],
   [/^(postgres|cloudberry)/, (lines) => boxed(lines, 'QUERY PLAN', '┌─│')],
@@ -195,6 +199,14 @@ test('a pasted plan reads as the clean one does', async () => {
       const framed = await gist(frame(fixture(name).split('\n')).join('\n')).catch((error) => error.message);
       assert.deepEqual(framed, await gist(fixture(name)), `frame ${index} around ${name}`);
     }
+  }
+});
+
+test('the order of keys in a JSON plan, which jsonb changes, makes no difference', async () => {
+  const reversed = (_, value) => (value?.constructor === Object ? Object.fromEntries(Object.entries(value).reverse()) : value);
+  for (const name of ['postgres.json', 'mysql-v2.json']) {
+    const findings = async (text) => findProblems(await readPlan(text));
+    assert.deepEqual(await findings(JSON.stringify(JSON.parse(fixture(name), reversed))), await findings(fixture(name)));
   }
 });
 

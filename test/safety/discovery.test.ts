@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { servicesIn } from '../../src/runtime/connections/discovery/compose-file';
-import { connectionsIn, readVariables } from '../../src/runtime/connections/discovery/env-file';
+import { connectionsIn } from '../../src/runtime/connections/discovery/env-file';
 import { parseUrl } from '../../src/runtime/connections/url';
+import { readVariables } from '../../src/runtime/files/dotenv';
 
 const listed = (found) => found.map(({ name, url, password }) => [name, url, password].filter(Boolean).join(' '));
 
@@ -21,6 +22,7 @@ test('a .env file offers its URLs and its families of variables, however it was 
       'MAIL_HOST=localhost',
       'APP_URL=http://localhost',
     ],
+    'CACHE_URL=redis://:a#b@localhost:6380 # only this is a comment',
     'SNEAKY_URL=postgres://a:${env:HOME}@localhost/a',
     '# OLD_URL=postgres://old@localhost/old',
   ];
@@ -31,6 +33,7 @@ test('a .env file offers its URLs and its families of variables, however it was 
       'DB_HOST postgres://sail@127.0.0.1/my%20app 0123',
       'PGHOST postgres://me@localhost',
       'REDIS_HOST redis://localhost',
+      'CACHE_URL redis://localhost:6380 a#b',
     ]);
   }
 });
@@ -62,6 +65,10 @@ services:
     'crm mariadb://root@127.0.0.1:13306/crm root-word',
     'cache redis://localhost:6380 a$b',
   ]);
+  await assert.rejects(
+    servicesIn('services:\n\tdb: hunter2', async () => ''),
+    { message: 'line 2, column 1 is not valid YAML.' },
+  );
 });
 
 test('JDBC URLs mean what they mean to their drivers', () => {

@@ -19,6 +19,7 @@ describe('the person decides in the editor', needsEditor('postgres'), () => {
     await server.admin("CREATE ROLE app LOGIN PASSWORD 'from-the-file'; ANALYZE");
     const files = {
       '.env': `DATABASE_URL=jdbc:postgresql://127.0.0.1:${server.port}/shop?user=app&password=from-the-file\n`,
+      'compose.old.yaml': 'services:\n\tdb: tabbed',
       'compose.yaml': `services:\n  db:\n    image: postgres\n    ports: ["${server.port}:5432"]\n`,
     };
     editor = await startEditor({
@@ -127,6 +128,7 @@ describe('the person decides in the editor', needsEditor('postgres'), () => {
     await list.getByText('compose.yaml').waitFor();
     assert.doesNotMatch(await list.textContent(), /from-the-file/);
     assert.deepEqual(await server.admin("SELECT 1 FROM pg_stat_activity WHERE usename = 'app'"), []);
+    await editor.page.getByText('compose.old.yaml: line 2, column 1 is not valid YAML').first().waitFor();
     await editor.screenshot('discovery');
     await editor.pick('DATABASE_URL');
     await editor.page.locator('.quick-input-widget').getByText('The URL').waitFor();

@@ -71,6 +71,17 @@ test('a changed file is read again, with a BOM and CRLF too', async () => {
   assert.deepEqual(warnings, ['SEMANTIC_TYPE_CONFLICT', 'SEMANTIC_RELATIONSHIP_FILTERED']);
 });
 
+test('keywords may have any letter case and stray spaces', async () => {
+  const summary = async () => ({ ...(await sluice.data(SUMMARY, { model_ref, include_bindings: true })), revision: '' });
+  write();
+  const clean = await summary();
+  write(
+    MODEL.replaceAll('ANSI_SQL', 'ansi_sql').replaceAll('Decimal', '" DECIMAL "').replaceAll('}\n', ',}  \n'),
+    BINDINGS.replace('global', 'Global').replaceAll('kind: table', 'kind: TABLE').replaceAll('internal', 'Internal'),
+  );
+  assert.deepEqual(await summary(), clean);
+});
+
 test('a fault is reported with its file and line, and breaks nothing else', async () => {
   symlinkSync(join(folder, 'retail.yaml'), join(folder, 'link.yaml'));
   for (const [file, from, to, line, code] of [

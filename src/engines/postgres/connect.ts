@@ -1,6 +1,7 @@
 import type { EventEmitter } from 'node:events';
 import { Socket } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
+import { SluiceError } from '../../errors/sluice-error';
 import { loadPostgresDialect } from '../../sql/postgres/dialect';
 import { CONNECT_TIMEOUT_MS, KEEP_ALIVE_MS, type Endpoint, type Place } from '../endpoint';
 import { placeOf } from '../place';
@@ -8,6 +9,7 @@ import type { Session } from '../session';
 import { underTlsMode, type TlsOptions } from '../tls';
 import { unreachable } from '../unreachable';
 import { connectError } from './errors';
+import { fromPasswordFile } from './password-file';
 import { PostgresSession, type PostgresLink } from './session';
 
 type Driver = typeof import('pg');
@@ -39,7 +41,6 @@ async function signIn(driver: Driver, endpoint: Endpoint, tls: TlsOptions | unde
     ? { ...tls, host, ...(!tls.verifyIdentity && { checkServerIdentity: () => undefined }) }
     : false;
   const place = await placeOf(endpoint);
-  let passwordMissing = false;
   const client = new driver.Client({
     host: socket ?? host,
     port,
@@ -47,9 +48,9 @@ async function signIn(driver: Driver, endpoint: Endpoint, tls: TlsOptions | unde
     database: database ?? user,
     password: async () => {
       const password = endpoint.password ?? (await fromPasswordFile(endpoint));
-      passwordMissing = !password;
-      if (!password) throw new Error('No password');
-      return password;
+      if (password) return password;
+      const hint = 'Store one in the editor, or give it by ${env:NAME} in the URL, passwordCommand or .pgpass.';
+      throw unreachable(endpoint, 'password', `the server asks for a password for ${user}, and none is known`, hint);
     },
     ssl,
     stream: () => socketTo(place),
@@ -66,9 +67,7 @@ async function signIn(driver: Driver, endpoint: Endpoint, tls: TlsOptions | unde
     await client.connect();
   } catch (error) {
     client.connection.stream.destroy();
-    if (!passwordMissing) throw connectError(endpoint, error as Error);
-    const hint = 'Store one in the editor, or give it by ${env:NAME} in the URL, passwordCommand or .pgpass.';
-    throw unreachable(endpoint, 'password', `the server asks for a password for ${user}, and none is known`, hint);
+    throw error instanceof SluiceError ? error : connectError(endpoint, error as Error);
   }
   const key = client as unknown as BackendKey;
   return {
@@ -83,11 +82,6 @@ function socketTo(place: Place): Socket {
   const socket = new Socket();
   const connect = socket.connect.bind(socket);
   return Object.assign(socket, { connect: () => connect(place) });
-}
-
-async function fromPasswordFile({ host, port, user, database = user }: Endpoint): Promise<string | undefined> {
-  const { default: pgpass } = await import('pgpass');
-  return new Promise((resolve) => pgpass({ host, port, user, database }, resolve));
 }
 
 /** The request carries the session's secret key, so it reaches that session alone, through poolers too. */

@@ -47,7 +47,8 @@ export async function addConnection(sluice: Sluice): Promise<string | undefined>
 }
 
 async function startingPoints(): Promise<(vscode.QuickPickItem & Draft)[]> {
-  const found = await (await import('./workspace-connections')).workspaceConnections();
+  const { found, unread } = await (await import('./workspace-connections')).workspaceConnections();
+  if (unread.length > 0) void vscode.window.showWarningMessage(plainText(`Not searched for databases. ${unread.join(' ')}`));
   if (found.length === 0) return TEMPLATES;
   const heading = (label: string) => ({ label, kind: vscode.QuickPickItemKind.Separator, url: '' });
   const offers = found.map(({ name, file, ...draft }) => ({

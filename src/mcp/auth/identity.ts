@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import type { ConnectionSettings } from '../../runtime/connections/settings';
 
 export type Connections = ReadonlyMap<string, ConnectionSettings>;
@@ -19,6 +19,8 @@ export type Verifier = (token: string, address: string) => Identity | undefined 
 
 /** Starts every token that Sluice makes, so that none is ever sent to an outside provider. */
 export const OWN_TOKEN_PREFIX = 'sluice_';
+
+export const newToken = () => OWN_TOKEN_PREFIX + randomBytes(32).toString('base64url');
 
 export const digestOf = (secret: string, algorithm = 'sha256') =>
   `${algorithm}:${createHash(algorithm).update(secret).digest('hex')}`;

@@ -1,4 +1,4 @@
-import { fileStamp } from '../../runtime/connections/file';
+import { fileStamp } from '../../runtime/files/shared-file';
 import { invalidToken } from '../http/messages';
 import { digestOf, withConnections, type Identity, type Verifier } from './identity';
 import { impliedScopes } from './scopes';

@@ -1,19 +1,20 @@
-import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { rewriteExclusively } from '../../runtime/connections/file';
-import { readSettingsFile } from '../http/settings-file';
-import { digestOf, OWN_TOKEN_PREFIX } from './identity';
+import { keyword, readSettingsFile } from '../../runtime/files/settings-file';
+import { rewriteExclusively } from '../../runtime/files/shared-file';
+import { digestOf, newToken } from './identity';
+
+const time = z.iso.datetime({ offset: true });
 
 const recordSchema = z.strictObject({
   name: z.string(),
   digest: z.string().regex(/^sha256:[0-9a-f]{64}$/),
-  connections: z.union([z.literal('all'), z.array(z.string())]),
+  connections: z.union([keyword(['all']), z.array(z.string())]),
   scopes: z.array(z.string()),
-  created_at: z.iso.datetime(),
-  expires_at: z.iso.datetime().optional(),
-  revoked_at: z.iso.datetime().optional(),
+  created_at: time,
+  expires_at: time.optional(),
+  revoked_at: time.optional(),
 });
 const fileSchema = z.strictObject({ version: z.literal(1), tokens: z.array(recordSchema) });
 
@@ -66,7 +67,7 @@ export function firstTokenPath(home: string): string | undefined {
 }
 
 function add(tokens: TokenRecord[], grant: Grant): string {
-  const token = OWN_TOKEN_PREFIX + randomBytes(32).toString('base64url');
+  const token = newToken();
   tokens.push({ ...grant, digest: digestOf(token), created_at: new Date().toISOString() });
   return token;
 }

@@ -1,4 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
+import { readVariables } from '../../runtime/files/dotenv';
+import { readText } from '../../runtime/files/settings-file';
 
 const FILES = ['.env', '.env.local', '.env.production', '.env.development'];
 
@@ -8,7 +10,7 @@ export class Environment {
 
   static async read(flags: Record<string, string | undefined>): Promise<Environment> {
     const file = FILES.find((name) => existsSync(name));
-    const fromFile = file ? (await import('dotenv')).parse(new TextDecoder().decode(readFileSync(file))) : {};
+    const fromFile = file ? await readVariables(readText(file), process.env) : {};
     const given = Object.entries(flags).filter(([, value]) => value !== undefined);
     return new Environment({ ...fromFile, ...process.env, ...Object.fromEntries(given) });
   }

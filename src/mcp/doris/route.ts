@@ -2,7 +2,7 @@ import { parse } from 'jsonc-parser';
 import { resolve } from 'node:path';
 import * as z from 'zod';
 import { connectionSchema, type ConnectionSettings } from '../../runtime/connections/settings';
-import { checked } from '../http/settings-file';
+import { checked } from '../../runtime/files/settings-file';
 import type { Environment } from './environment';
 
 const hosts = z.array(z.string()).nullish();

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import * as z from 'zod';
+import { readSettingsFile } from '../../runtime/files/settings-file';
 import { digestOf, requireStrong, withConnections, type Verifier } from '../auth/identity';
 import { impliedScopes } from '../auth/scopes';
 import { staticTokens, type StaticToken } from '../auth/static-tokens';
-import { readSettingsFile } from '../http/settings-file';
 import { inward } from './edition';
 import type { Environment } from './environment';
 import { connectionFor, routeSchema } from './route';

@@ -57,6 +57,7 @@ function readOperators(lines: readonly Line[]): Operator[] {
   let current: Operator | undefined;
   for (const line of lines) {
     const text = squeezed(line.text);
+    if (!text) continue;
     const indent = indentOf(line.text);
     if (text.startsWith('- ')) {
       // In 4.x the counters that follow stand as deep as PlanInfo's lines, under a heading that ends it.

@@ -52,10 +52,16 @@ function readNode(fields: Fields, timings: Map<PlanNode, Timing>): PlanNode {
 }
 
 function copyDetails(fields: Fields, target: Draft | PlanNode): void {
-  for (const [key, value] of Object.entries(fields)) {
+  for (const [key, value] of Object.entries(inPrintedOrder(fields))) {
     const empty = !value || (typeof value === 'object' && !isFields(value) && printed(value) === '');
-    if (!TAKEN.test(key) && (!empty || key === 'Slice')) addDetail(target, key, printed(value));
+    if (!TAKEN.test(key) && (!empty || key === 'Slice'))
+      addDetail(target, key, printed(key === 'Workers' ? objectsIn(value).map(inPrintedOrder) : value));
   }
+}
+
+/** A plan that was kept as jsonb has its keys in another order, and a sort's size is known by the place that follows it. */
+function inPrintedOrder({ 'Sort Space Used': used, 'Sort Space Type': type, ...others }: Fields): Fields {
+  return used === undefined ? others : { ...others, 'Sort Space Used': used, 'Sort Space Type': type };
 }
 
 /** The name that the text format gives. */

@@ -11,6 +11,7 @@ export interface Line {
 /** A profile of 64 MiB has about one and a half million. */
 const MAX_LINES = 2_000_000;
 
+const COLOUR_CODE = /[^\P{Cc}\s]\[[\d;]{0,20}[mK]/gu;
 const HEADER = /^[\s|│║"]*(QUERY PLAN|EXPLAIN|ANALYZE|Explain String[ \w()]{0,30}?)[\s|│║"]*$/;
 const RULE = /^\s*[+|┌├└╔╠╚╟╞╒╘╓╙]?[-─═=]{4}[-─═=+|┐┤┘╗╣╝╢╡╕╛╖╜\s]*$/;
 const RECORD = /^(\*{5,} \d+\. row \*{5,}|[-─]\[ RECORD \d+ \])/;
@@ -25,6 +26,7 @@ export const isBlank = (line: Line) => line.text.trim() === '';
 export function unframe(source: string): { above: Line[]; lines: Line[] } {
   const texts = source
     .replace(/^\uFEFF/, '')
+    .replace(COLOUR_CODE, '')
     .replaceAll('\u00A0', ' ')
     .split(/\r\n?|\n/, MAX_LINES + 1);
   if (texts.length > MAX_LINES) throw tooLarge('The plan has more than 2,000,000 lines.');

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { keyword } from '../files/settings-file';
 import { providerSettings } from './providers';
 
 export const ACCESS_LEVELS = ['none', 'read', 'write'] as const;
@@ -41,10 +42,7 @@ const sshSchema = z.strictObject({
 
 export const connectionSchema = z.strictObject({
   url: z.string().trim().min(1).describe('Such as postgres://reader@db.example.com/shop. Any part may be ${env:NAME}.'),
-  access: z
-    .preprocess((value) => (typeof value === 'string' ? value.trim().toLowerCase() : value), z.enum(ACCESS_LEVELS))
-    .default('none')
-    .describe('What agents may do.'),
+  access: keyword(ACCESS_LEVELS).default('none').describe('What agents may do.'),
   ssh: z
     .union([sshHost.transform((host): SshSettings => ({ host })), sshSchema])
     .optional()

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { editConnections, fileStamp, readConnections } from './file';
+import { fileStamp } from '../files/shared-file';
+import { editConnections, readConnections } from './file';
 import { connectionSchema, type Access, type ConnectionEntry, type ConnectionSettings, type ConnectionSource } from './settings';
 import { tightened } from './tightening';
 

@@ -6,8 +6,7 @@ import type {
   Token,
 } from '@node-oauth/oauth2-server';
 import { LRUCache } from 'lru-cache';
-import { randomBytes } from 'node:crypto';
-import { digestOf, OWN_TOKEN_PREFIX } from '../identity';
+import { digestOf, newToken } from '../identity';
 import type { Account } from './accounts';
 import { findClient, mayRedirect } from './clients';
 
@@ -17,8 +16,6 @@ export interface SignIn extends Account {
 }
 
 type Kept<Value> = Value & { spent?: boolean };
-
-const newToken = async () => OWN_TOKEN_PREFIX + randomBytes(32).toString('base64url');
 
 /** What the OAuth library keeps. It is in memory alone, because a sign-in holds a database password. */
 export function createGrants(stillHolds: (account: Account) => Promise<boolean>) {
@@ -34,9 +31,9 @@ export function createGrants(stillHolds: (account: Account) => Promise<boolean>)
   }
 
   const model: Omit<AuthorizationCodeModel & RefreshTokenModel, 'getAccessToken'> = {
-    generateAuthorizationCode: newToken,
-    generateAccessToken: newToken,
-    generateRefreshToken: newToken,
+    generateAuthorizationCode: async () => newToken(),
+    generateAccessToken: async () => newToken(),
+    generateRefreshToken: async () => newToken(),
     getClient: async (id) => findClient(id),
     validateRedirectUri: async (uri, client) => mayRedirect(uri, client),
     async saveAuthorizationCode(code, client, user) {

@@ -1,5 +1,6 @@
-import { readVariables } from './env-file';
-import { fromParts, interpolated, type Found, type Parts, type Variables } from './found';
+import { placeIn } from '../../../sql/refusal';
+import { interpolated, readVariables, type Variables } from '../../files/dotenv';
+import { fromParts, type Found, type Parts } from './found';
 
 interface Image {
   readonly names: RegExp;
@@ -47,13 +48,15 @@ const fieldsOf = (value: unknown) => (typeof value === 'object' && value !== nul
 
 /** The database services that publish their port. `readBeside` gives the text of a file next to the compose file. */
 export async function servicesIn(text: string, readBeside: (name: string) => Promise<string>): Promise<Found[]> {
-  const { parse } = await import('yaml');
+  const { parseDocument } = await import('yaml');
   const outer = await readVariables(await readBeside('.env'));
   const filled = (value: unknown) => interpolated(String(value ?? ''), outer);
   const found: Found[] = [];
   // Every scalar stays text, so that a password such as 0123 keeps its digits.
-  const content: unknown = parse(text, { schema: 'failsafe', customTags: ['merge'], merge: true, logLevel: 'error' });
-  for (const [name, entry] of Object.entries(fieldsOf(fieldsOf(content).services))) {
+  const document = parseDocument(text, { schema: 'failsafe', customTags: ['merge'], merge: true, prettyErrors: false });
+  const [error] = document.errors;
+  if (error) throw new Error(`${placeIn(text, error.pos[0])} is not valid YAML.`);
+  for (const [name, entry] of Object.entries(fieldsOf(fieldsOf(document.toJS()).services))) {
     const service = fieldsOf(entry);
     const image = IMAGES.find(({ names }) => names.test(filled(service.image)));
     const published = image && listOf(service.ports).flatMap((port) => publishedAs(port, image.port, filled))[0];

@@ -1,4 +1,5 @@
-import { fromParts, fromUrl, interpolated, type Found, type Variables } from './found';
+import type { Variables } from '../../files/dotenv';
+import { fromParts, fromUrl, type Found } from './found';
 
 const SCHEME_WORDS: readonly [RegExp, string][] = [
   [/doris|^9030$/i, 'doris'],
@@ -8,16 +9,7 @@ const SCHEME_WORDS: readonly [RegExp, string][] = [
   [/redis|valkey|^6379$/i, 'redis'],
 ];
 
-export const schemeIn = (text = '') => SCHEME_WORDS.find(([words]) => words.test(text))?.[1];
-
-/** A value may refer to those before it. A `$` in a password is mostly just that, so only `${...}` counts. */
-export async function readVariables(text: string): Promise<Variables> {
-  const { parse } = await import('dotenv');
-  const variables: Record<string, string> = {};
-  for (const [name, value] of Object.entries(parse(text)))
-    variables[name] = value.replace(/\$\{[^}]*\}/g, (reference) => interpolated(reference, variables));
-  return variables;
-}
+const schemeIn = (text = '') => SCHEME_WORDS.find(([words]) => words.test(text))?.[1];
 
 /** URLs, and families of variables such as `DB_HOST`, `DB_PORT` and `DB_USER`, or libpq's `PGHOST` and kin. */
 export function connectionsIn(variables: Variables): Found[] {

@@ -2,8 +2,6 @@ import { fromJdbc } from '../jdbc';
 import { parseUrl } from '../url';
 import { joinUrl, splitUrl, withoutPassword } from '../url-parts';
 
-export type Variables = Readonly<Record<string, string | undefined>>;
-
 /** A connection that a workspace's file describes. It is only ever offered. */
 export interface Found {
   /** The variable or the service. */
@@ -41,17 +39,4 @@ export function fromUrl(name: string, text: string, account: Pick<Parts, 'user' 
   } catch {
     return [];
   }
-}
-
-/** `$NAME`, `${NAME}`, `${NAME:-default}` and `$$`, from the given variables alone. A name that is not among them stays. */
-export function interpolated(text: string, variables: Variables): string {
-  return text.replace(
-    /\$\$|\$(\w+)|\$\{(\w+)(?:(:?[-?])([^}]*))?\}/g,
-    (written, bare?: string, braced?: string, operator?: string, fallback?: string) => {
-      const name = bare ?? braced;
-      if (name === undefined) return '$';
-      const value = Object.hasOwn(variables, name) ? variables[name] : undefined;
-      return (operator === ':-' ? value || fallback : operator === '-' ? (value ?? fallback) : value) ?? written;
-    },
-  );
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { keyword } from '../../../runtime/files/settings-file';
 import { distinct } from '../../arguments';
 
 export const SPEC_VERSION = '0.2.0.dev0';
@@ -24,8 +25,8 @@ const dottedName = z.string().regex(/^[A-Za-z_][\w.-]{0,127}$/, 'must be letters
 const plainName = z.string().regex(/^[A-Za-z_][\w-]{0,127}$/, 'must be letters, digits, _ and -, starting with a letter');
 const text = z.string().trim().min(1);
 const texts = z.array(z.string()).max(64).optional();
-const datatype = z.enum(Object.keys(DATATYPES) as (keyof typeof DATATYPES)[]).optional();
-const expression = z.strictObject({ dialects: z.array(z.strictObject({ dialect: z.enum(DIALECTS), expression: text })).min(1) });
+const datatype = keyword(Object.keys(DATATYPES) as (keyof typeof DATATYPES)[]).optional();
+const expression = z.strictObject({ dialects: z.array(z.strictObject({ dialect: keyword(DIALECTS), expression: text })).min(1) });
 const description = z.string().optional();
 
 const annotations = {
@@ -86,11 +87,11 @@ export const bindingsFile = z.strictObject({
 });
 
 const place = z.strictObject({
-  catalog: text,
+  catalog: text.transform((name) => name.replace(/^internal$/i, 'internal')),
   database: text,
   schema: text.optional(),
   object: text,
-  kind: z.enum(['table', 'view']),
+  kind: keyword(['table', 'view']),
 });
 
 export const binding = z.strictObject({
@@ -98,7 +99,7 @@ export const binding = z.strictObject({
   model_name: dottedName.optional(),
   namespace: text.default('default'),
   tags: z.array(text).max(32).default([]),
-  route_profile: text,
+  route_profile: text.transform((name) => name.replace(/^global$/i, 'global')),
   datasets: z.record(z.string(), place),
 });
 

@@ -17,6 +17,7 @@ import {
 } from '../../../errors/reasons/semantic';
 import { SluiceError, type Reason } from '../../../errors/sluice-error';
 import type { Connection } from '../../../runtime/connection';
+import { textOf } from '../../../runtime/files/settings-file';
 import { modelRef } from '../arguments';
 import { parseFile, type SourceFile } from './documents';
 import { binding as bindingSchema, BINDING_API, bindingsFile, versioned, type Binding, type Model } from './formats';
@@ -126,7 +127,7 @@ async function readText(path: string, refuse: Refuse): Promise<string> {
   if (found.size > 2 * MIB) throw refuse(FILE_LIMIT, `${path} is over 2 MiB.`);
   const bytes = await readFile(path).catch(unreadable(path, refuse));
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    return textOf(bytes);
   } catch {
     throw refuse(MODEL_INVALID, `${path} is not UTF-8.`);
   }
