@@ -40,6 +40,10 @@ export default typescript.config(
   { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
   Object.keys(LAYERS).flatMap((layer) => [0, 1, 2, 3].map((depth) => layerRules(layer, depth))),
   {
+    files: ['src/extension/backend/*.ts'],
+    rules: { '@typescript-eslint/no-restricted-imports': ['error', { name: 'vscode', message: 'A worker has no editor API.' }] },
+  },
+  {
     files: ['webview/**/*.ts'],
     rules: {
       'no-restricted-imports': [

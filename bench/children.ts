@@ -11,7 +11,7 @@ const SLOWEST_SHOWN = 5;
 const range = (count, text) => Array.from({ length: count }, (_, n) => text(n));
 
 /** 20,000 tables, one with 1,000 columns and one with 5,000 partitions; or a million keys. */
-async function enlarge(server) {
+export async function enlarge(server) {
   if (server.engine === 'redis') return server.admin('DEBUG', 'POPULATE', 1_000_000, 'user');
   await createManyTables(server, 20_000);
   await server.admin(`CREATE TABLE wide (note varchar(20), ${range(999, (n) => `c${n} int`)})`);

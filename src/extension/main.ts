@@ -13,10 +13,10 @@ import { registerOperations } from './operations/commands';
 import { registerOtherAgents } from './other-agents/connect';
 import { registerAttachListener } from './other-agents/listener';
 import { registerPlans } from './plans/commands';
-import { registerSchemaHelp } from './schema-help/providers';
 import { Sluice } from './sluice';
 import { registerCodeLenses } from './statements/code-lenses';
 import { registerStatementCommands } from './statements/commands';
+import { registerSchemaHelp } from './statements/schema-help';
 
 const FEATURES: readonly ((sluice: Sluice) => void)[] = [
   registerTools,
@@ -46,5 +46,5 @@ export function activate(context: vscode.ExtensionContext): void {
 }
 
 export async function deactivate(): Promise<void> {
-  await sluice?.runtime.close();
+  await sluice?.backend.close();
 }

@@ -1,4 +1,6 @@
 import * as vscode from 'vscode';
+import { CANCELLED } from '../errors/reasons/calls';
+import { SluiceError } from '../errors/sluice-error';
 import { plainText } from './plain-text';
 
 export function signalOf(token: vscode.CancellationToken): AbortSignal {
@@ -7,6 +9,9 @@ export function signalOf(token: vscode.CancellationToken): AbortSignal {
   token.onCancellationRequested(() => controller.abort());
   return controller.signal;
 }
+
+/** By name, since the backend's errors are copies. */
+export const wasCancelled = (error: unknown) => error instanceof SluiceError && error.reason.name === CANCELLED.name;
 
 /** A notification stays for a while once it is up, so quick work gets none. */
 const QUIET_MS = 400;

@@ -1,41 +1,42 @@
 import { unwatchFile, watchFile } from 'node:fs';
 import * as vscode from 'vscode';
-import { WORKSPACE_UNTRUSTED } from '../errors/reasons/connections';
-import { adviceOf, SluiceError } from '../errors/sluice-error';
-import type { Caller } from '../runtime/caller';
-import type { Connection } from '../runtime/connection';
+import { adviceOf } from '../errors/sluice-error';
+import type { ConnectionSettings } from '../runtime/connections/settings';
 import { ConnectionStore } from '../runtime/connections/store';
-import { Database } from '../runtime/database';
 import { connectionsPath, sluiceHome } from '../runtime/home';
-import { localIdentity } from '../runtime/local-identity';
-import { paused } from '../runtime/pause';
-import { Runtime } from '../runtime/runtime';
-import type { Answer, Result } from '../tools/answer';
-import { approveCost, approveWrite } from './agent/approval';
+import { Pause } from '../runtime/pause';
+import { BackendThread } from './backend-thread';
+import { toThrown } from './backend/link';
+import type { Standing } from './backend/state';
 import { plainText } from './plain-text';
+import { wasCancelled } from './progress';
 
-/** Copilot writes a longer answer to a file, and gives the model only its path. */
-const PAGE_CHARS = 8000;
+export interface NamedConnection {
+  readonly name: string;
+  readonly settings: ConnectionSettings;
+}
+
 const ACTIVE_KEY = 'activeConnection';
 const PAUSED_KEY = 'agentsPaused';
 const FILE_POLL_MS = 500;
 
-/** What every feature of the extension is given: the runtime, the active connection, and the ways to make a call. */
+/** What every feature of the extension is given: the connections, the active one, and the backend. */
 export class Sluice {
+  readonly home = sluiceHome();
+  readonly pause = new Pause(this.home);
   readonly store: ConnectionStore;
-  readonly runtime: Runtime;
+  readonly backend: BackendThread;
   private readonly changes = new vscode.EventEmitter<void>();
   /** The connections, or the choice of the active one, have changed. */
   readonly onDidChange = this.changes.event;
 
   constructor(readonly context: vscode.ExtensionContext) {
-    const home = sluiceHome();
     const { globalState, secrets } = context;
-    this.store = new ConnectionStore(connectionsPath(home), {
+    this.store = new ConnectionStore(connectionsPath(this.home), {
       get: (name) => globalState.get(`confirmed:${name}`),
       set: (name, digest) => void globalState.update(`confirmed:${name}`, digest),
     });
-    this.runtime = new Runtime(this.store, { home, storedPasswords: (key) => secrets.get(key) });
+    this.backend = new BackendThread(this.home, secrets, () => this.standing());
     // This first reading is what later loosenings are measured against.
     this.connections();
     const changed = () => this.changed();
@@ -53,30 +54,24 @@ export class Sluice {
       try {
         return await run(...args);
       } catch (error) {
-        const cancelled = error instanceof SluiceError && error.reason.name === 'QUERY_CANCELLED';
-        if (!cancelled) void vscode.window.showErrorMessage(plainText(adviceOf(error)));
+        if (!wasCancelled(error)) void vscode.window.showErrorMessage(plainText(adviceOf(error)));
       }
     };
     this.own(vscode.commands.registerCommand(id, guarded));
   }
 
   changed(): void {
+    this.backend.inform();
     this.changes.fire();
   }
 
   /** Empty while the file cannot be read. The Databases view says why. */
-  connections(): Connection[] {
-    try {
-      return this.runtime.connections({ actor: 'person' });
-    } catch {
-      return [];
-    }
+  connections(): NamedConnection[] {
+    return listed(this.inForce());
   }
 
-  get active(): Connection | undefined {
-    const all = this.connections();
-    const chosen = this.context.workspaceState.get(ACTIVE_KEY);
-    return all.length === 1 ? all[0] : all.find(({ name }) => name === chosen);
+  get active(): NamedConnection | undefined {
+    return this.activeAmong(this.connections());
   }
 
   async activate(name: string): Promise<void> {
@@ -91,64 +86,29 @@ export class Sluice {
 
   async pauseAgents(on: boolean): Promise<void> {
     await this.context.globalState.update(PAUSED_KEY, on);
-    this.runtime.pause.set(on);
+    this.pause.set(on);
   }
 
-  person(signal?: AbortSignal): Caller {
-    return {
-      surface: 'editor',
-      identity: localIdentity(),
-      actor: 'person',
-      output: 'json',
-      signal,
-      defaultConnection: this.active?.name,
-      approveWrite: (question) => approveWrite('Run this write?', question),
-    };
+  private activeAmong(all: NamedConnection[]): NamedConnection | undefined {
+    const chosen = this.context.workspaceState.get(ACTIVE_KEY);
+    return all.length === 1 ? all[0] : all.find(({ name }) => name === chosen);
   }
 
-  agent(surface: string, signal?: AbortSignal): Caller {
-    return {
-      ...this.person(signal),
-      surface,
-      actor: 'agent',
-      output: 'text',
-      pageChars: PAGE_CHARS,
-      admit: () => this.admitAgent(),
-      approveCost,
-      approveWrite: (question) => approveWrite('An agent asks to write to a database.', question),
-    };
+  private inForce(): Standing['connections'] {
+    try {
+      return this.store.current();
+    } catch (error) {
+      return toThrown(error);
+    }
   }
 
-  /** Calls a tool by name. The catalog of tools is loaded at the first call. */
-  async call(caller: Caller, tool: string, input: unknown): Promise<Answer> {
-    const [{ callTool }, { findDomain }] = await Promise.all([import('../tools/dispatch'), import('../tools/domains')]);
-    return callTool(this.runtime, caller, findDomain(tool)!, input);
+  private standing(): Standing {
+    const connections = this.inForce();
+    const active = this.activeAmong(listed(connections))?.name;
+    return { connections, active, paused: this.pausedByPerson, trusted: vscode.workspace.isTrusted };
   }
+}
 
-  /** Calls a child, written `db_query.execute_query`, as the person. A failure is thrown. */
-  async ask<Data>(connection: string | undefined, target: string, args: object, signal?: AbortSignal): Promise<Result<Data>> {
-    const [tool, child_tool] = target.split('.');
-    const { envelope } = await this.call(this.person(signal), tool!, { connection, child_tool, arguments: args });
-    if (envelope.mode !== 'error') return envelope as Result<Data>;
-    const { code, message, details } = envelope.error;
-    // The message already ends with the hint.
-    throw new SluiceError({ name: details.reason_code, code, status: details.status_code, meaning: '' }, message, {
-      ...details,
-      hint: undefined,
-    });
-  }
-
-  /** For the person's views of the catalog. */
-  async database(name: string): Promise<Database> {
-    const caller = this.person();
-    const connection = this.runtime.connection(name, caller);
-    return new Database(connection, await connection.server(), caller);
-  }
-
-  private admitAgent(): void {
-    if (this.pausedByPerson) throw paused();
-    if (vscode.workspace.isTrusted) return;
-    const hint = 'Ask the person whether to trust this folder.';
-    throw new SluiceError(WORKSPACE_UNTRUSTED, 'Database tools are off in an untrusted workspace.', { hint });
-  }
+function listed(connections: Standing['connections']): NamedConnection[] {
+  return 'message' in connections ? [] : [...connections].map(([name, settings]) => ({ name, settings }));
 }

@@ -21,10 +21,6 @@ export class RunningCalls {
     return [controller.signal, () => this.calls.delete(id) && signal?.removeEventListener('abort', abort)];
   }
 
-  has(id: string): boolean {
-    return this.calls.has(id);
-  }
-
   cancel(id: string): void {
     this.calls.get(id)?.controller.abort();
   }

@@ -12,12 +12,16 @@ import { showCell } from './viewer';
 const FORMATS = { csv: 'CSV', json: 'JSON', md: 'Markdown' };
 const MODES = { table: ['table', 'Table'], line: ['graph-line', 'Line Chart'], bar: ['graph', 'Bar Chart'] } as const;
 
-let arriving: Result | undefined;
+let arriving: { header: Result['header']; decoder: TextDecoder; json: string } | undefined;
 
 const editor = connect<ToGrid, FromGrid, ViewState>((message) => {
-  if (message.type === 'header') arriving = { header: message.header, rows: [] };
-  else if (arriving?.header.id === message.id) for (const row of message.rows) arriving.rows.push(row);
-  if (arriving && arriving.rows.length === arriving.header.rowCount) show(arriving);
+  if (message.type === 'header') arriving = { header: message.header, decoder: new TextDecoder(), json: '' };
+  else if (arriving?.header.id === message.id) {
+    arriving.json += arriving.decoder.decode(message.part, { stream: true });
+    if (!message.last) return;
+    show({ header: arriving.header, rows: JSON.parse(arriving.json) });
+    arriving = undefined;
+  }
 });
 
 function show(result: Result): void {

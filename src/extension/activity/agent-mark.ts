@@ -10,7 +10,7 @@ const TICK_MS = 1000;
 
 /** The status bar's mark for outside agents, and the pause that stops every agent. */
 export function registerAgentMark(sluice: Sluice, log: CallLog): void {
-  const { pause } = sluice.runtime;
+  const { pause } = sluice;
   const item = vscode.window.createStatusBarItem('sluice.agents', vscode.StatusBarAlignment.Left, 9);
   item.name = 'Sluice: Outside Agents';
   let shown = '';

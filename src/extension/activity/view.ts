@@ -1,4 +1,6 @@
+import { join } from 'node:path';
 import * as vscode from 'vscode';
+import { AUDIT_FILE } from '../../runtime/audit';
 import type { Sluice } from '../sluice';
 import type { StatementTarget } from '../statements/statement-target';
 import { messageNode, NodeTree } from '../trees/node-tree';
@@ -7,14 +9,14 @@ import { CallLog } from './call-log';
 import { callNode, matches, type CallNode } from './call-node';
 
 export function registerActivity(sluice: Sluice): void {
-  const log = new CallLog(sluice.runtime.audit.path);
+  const log = new CallLog(join(sluice.home, AUDIT_FILE));
   let filter = '';
   const tree = new NodeTree(
     'sluice.activity',
     () => {
       const calls = log.newestFirst().filter((call) => !filter || matches(call, filter));
       if (calls.length === 0 && filter) return [messageNode('No call matches the filter')];
-      return calls.map((call) => callNode(call, !call.end && sluice.runtime.running.has(call.start.request_id)));
+      return calls.map((call) => callNode(call, !call.end && call.start.pid === process.pid));
     },
     { showCollapseAll: false },
   );
@@ -31,7 +33,7 @@ export function registerActivity(sluice: Sluice): void {
     tree.view.description = filter && `filter: ${filter}`;
     tree.refresh();
   });
-  sluice.command('sluice.activity.cancel', ({ call }: CallNode) => sluice.runtime.running.cancel(call.start.request_id));
+  sluice.command('sluice.activity.cancel', ({ call }: CallNode) => sluice.backend.ask('cancelCall', call.start.request_id));
   const actions = { openStatement: 'sluice.openStatement', showPlan: 'sluice.showPlan', openInGrid: 'sluice.openInGrid' };
   for (const [action, command] of Object.entries(actions)) {
     sluice.command(`sluice.activity.${action}`, ({ call: { start } }: CallNode) => {

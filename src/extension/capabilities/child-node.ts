@@ -1,14 +1,11 @@
 import type { Availability } from '../../runtime/capabilities/availability';
-import type { Child, Domain } from '../../tools/child';
+import type { Answered } from '../backend-thread';
 import { tooltipOf } from '../plain-text';
 import { icon, type TreeNode } from '../trees/node-tree';
 
-export interface ChildNode extends TreeNode {
-  readonly connection: string;
-  readonly domain: Domain;
-  readonly child: Child;
-  readonly availability: Availability;
-}
+type Surveyed = Answered<'survey'>[number];
+
+export type ChildNode = TreeNode & Surveyed;
 
 const ICONS: Readonly<Record<Availability['status'], [name: string, color: string]>> = {
   available: ['pass', 'testing.iconPassed'],
@@ -18,7 +15,8 @@ const ICONS: Readonly<Record<Availability['status'], [name: string, color: strin
   unknown: ['error', 'list.errorForeground'],
 };
 
-export function childNode(connection: string, domain: Domain, child: Child, availability: Availability): ChildNode {
+export function childNode(surveyed: Surveyed): ChildNode {
+  const { child, availability } = surveyed;
   const {
     status,
     callable,
@@ -30,11 +28,8 @@ export function childNode(connection: string, domain: Domain, child: Child, avai
     remedy,
   } = availability;
   return {
+    ...surveyed,
     key: child.name,
-    connection,
-    domain,
-    child,
-    availability,
     item: () => ({
       label: child.name,
       description: reason_code,

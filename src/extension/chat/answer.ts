@@ -1,8 +1,6 @@
 import * as vscode from 'vscode';
 import { adviceOf } from '../../errors/sluice-error';
-import type { Caller } from '../../runtime/caller';
-import { describeDomain, offeredDomains } from '../../tools/domains';
-import { REQUEST_JSON_SCHEMA } from '../../tools/schemas';
+import { CHAT } from '../agent/tools';
 import { inlineCode } from '../plain-text';
 import { signalOf } from '../progress';
 import type { Sluice } from '../sluice';
@@ -36,11 +34,11 @@ export async function answer(sluice: Sluice, ...[request, context, stream, token
   let ending: Ending;
   let failure: string | undefined;
   try {
-    const agent = sluice.agent('chat', signalOf(token));
-    agent.admit?.();
-    const { product, version = '', database } = await connection.server(agent.signal);
-    const caller: Caller = { ...agent, confinedTo: { connection: name, database } };
-    const call = (tool: string, input: object) => sluice.call(caller, tool, input);
+    const { backend } = sluice;
+    const signal = signalOf(token);
+    const { product, version = '', database } = await backend.ask('serverForAgent', name, signal);
+    const asker = { ...CHAT, confinedTo: { connection: name, database } };
+    const call = (tool: string, input: object) => backend.ask('call', { asker, tool, input }, signal);
     const asking = request.command === 'ask';
 
     exchange.prompt += await attachments(request);
@@ -53,12 +51,7 @@ export async function answer(sluice: Sluice, ...[request, context, stream, token
     const place = `You work on ${product} ${version}${database ? `, in the database ${JSON.stringify(database)} alone` : ''}.`;
     const instructions = [place, asking ? ASK_RULES : AGENT_RULES, SHARED_RULES].join('\n');
     const transcript = new Transcript(request.model, instructions, earlierExchanges(context, name), exchange);
-    const domains = asking ? [] : offeredDomains(sluice.runtime, caller);
-    const tools = domains.map((domain) => ({
-      name: domain.name,
-      description: describeDomain(domain),
-      inputSchema: REQUEST_JSON_SCHEMA,
-    }));
+    const tools = asking ? [] : await backend.ask('toolsFor', asker);
     ending = await runLoop({ model: request.model, transcript, exchange, connection: name, tools, stream, token, call });
   } catch (error) {
     ending = token.isCancellationRequested ? 'cancelled' : 'failed';

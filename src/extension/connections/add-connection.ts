@@ -1,16 +1,14 @@
 import * as vscode from 'vscode';
 import { addressOf, type Endpoint } from '../../engines/endpoint';
-import type { Server } from '../../engines/session';
-import { CANCELLED } from '../../errors/reasons/calls';
-import { adviceOf, hasReason, SluiceError } from '../../errors/sluice-error';
-import { Connection } from '../../runtime/connection';
+import { adviceOf, SluiceError } from '../../errors/sluice-error';
 import { passwordKey } from '../../runtime/connections/password';
 import { connectionSchema, type SshSettings } from '../../runtime/connections/settings';
 import { parseUrl } from '../../runtime/connections/url';
 import { withoutPassword, withParameter } from '../../runtime/connections/url-parts';
 import { withoutSecrets } from '../../sql/secrets';
+import type { ServerFacts } from '../backend/connections';
 import { plainText } from '../plain-text';
-import { withCancel } from '../progress';
+import { wasCancelled, withCancel } from '../progress';
 import type { Sluice } from '../sluice';
 
 const STEP = { title: 'Add Connection', ignoreFocusOut: true };
@@ -41,7 +39,7 @@ export async function addConnection(sluice: Sluice): Promise<string | undefined>
   while (draft) {
     const server = await tryConnecting(sluice, draft).catch((error: unknown) => ({ error }));
     if (!('error' in server)) return save(sluice, draft, server);
-    draft = hasReason(server.error, CANCELLED) ? undefined : await mend(draft, server.error);
+    draft = wasCancelled(server.error) ? undefined : await mend(draft, server.error);
   }
   return undefined;
 }
@@ -95,13 +93,9 @@ async function askSshHost(draft: Draft): Promise<Draft | undefined> {
   return host === undefined ? undefined : { ...draft, ssh: host.trim() ? { host: host.trim() } : undefined };
 }
 
-function tryConnecting(sluice: Sluice, { url, ssh, password }: Draft): Promise<Server> {
-  const { home, storedPasswords } = sluice.runtime.surroundings;
-  const surroundings = { home, storedPasswords: async (key: string) => password ?? storedPasswords?.(key) };
-  const trial = new Connection('trial', connectionSchema.parse({ url, ssh }), surroundings);
-  return withCancel(`Connecting to ${addressOf(parseUrl(url))}`, async (signal) => trial.server(signal)).finally(() =>
-    trial.close(),
-  );
+function tryConnecting(sluice: Sluice, { url, ssh, password }: Draft): Promise<ServerFacts> {
+  const trial = { settings: connectionSchema.parse({ url, ssh }), password };
+  return withCancel(`Connecting to ${addressOf(parseUrl(url))}`, (signal) => sluice.backend.ask('tryConnecting', trial, signal));
 }
 
 /** Offers the way out that fits the cause. */
@@ -123,7 +117,7 @@ async function mend(draft: Draft, error: unknown): Promise<Draft | undefined> {
   return choice === undefined ? undefined : fixes.get(choice)!();
 }
 
-async function save(sluice: Sluice, { url, ssh, password }: Draft, server: Server): Promise<string | undefined> {
+async function save(sluice: Sluice, { url, ssh, password }: Draft, server: ServerFacts): Promise<string | undefined> {
   const endpoint = parseUrl(url);
   const taken = new Set([...sluice.store.current().keys(), ...sluice.store.loosenings().map(({ name }) => name)]);
   const typed = await vscode.window.showInputBox({

@@ -40,7 +40,7 @@ async function setPassword(sluice: Sluice, name: string): Promise<void> {
   const { secrets } = sluice.context;
   const key = passwordKey(endpoint, settings);
   await (password ? secrets.store(key, password) : secrets.delete(key));
-  await sluice.runtime.reset(name);
+  await sluice.backend.ask('reset', name);
 }
 
 async function removeConnection(sluice: Sluice, name: string): Promise<void> {

@@ -1,13 +1,12 @@
-import type { Connection } from '../../runtime/connection';
 import type { Loosening } from '../../runtime/connections/store';
 import { ACCESS_WORDS, shownUrl } from '../connections/labels';
 import { tooltipOf } from '../plain-text';
-import type { Sluice } from '../sluice';
+import type { NamedConnection, Sluice } from '../sluice';
 import { icon, type TreeNode } from '../trees/node-tree';
 import type { ExplorerNode } from './explorer-node';
 import { serverChildren } from './scope-nodes';
 
-export function connectionNode(sluice: Sluice, { name, settings }: Connection): ExplorerNode {
+export function connectionNode(sluice: Sluice, { name, settings }: NamedConnection): ExplorerNode {
   const active = sluice.active?.name === name;
   return {
     key: name,
@@ -20,7 +19,7 @@ export function connectionNode(sluice: Sluice, { name, settings }: Connection): 
       iconPath: icon('plug', active ? 'charts.green' : undefined),
       contextValue: `connection ${settings.access === 'none' ? 'withheld' : 'granted'}`,
     }),
-    children: async () => serverChildren(await sluice.database(name)),
+    children: () => serverChildren({ backend: sluice.backend, connection: name, scope: {} }),
   };
 }
 

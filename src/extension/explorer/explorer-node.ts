@@ -1,5 +1,5 @@
 import type { Scope, Table } from '../../engines/catalog';
-import type { Database } from '../../runtime/database';
+import type { BackendThread } from '../backend-thread';
 import type { StatementTarget } from '../statements/statement-target';
 import type { TreeNode } from '../trees/node-tree';
 
@@ -23,8 +23,12 @@ export interface TableNode extends ExplorerNode {
 
 /** Where in a connection a node stands. */
 export interface Place {
-  readonly database: Database;
+  readonly backend: BackendThread;
+  readonly connection: string;
   readonly scope: Scope;
 }
+
+/** The editor takes long to draw more rows than this at once. */
+export const MOST_ROWS = 500;
 
 export const byName = (a: string, b: string) => (a < b ? -1 : Number(a > b));

@@ -1,12 +1,14 @@
 import { groupBy } from '../../engines/catalog';
 import { show } from '../../runtime/redis/cells';
-import { findKeys, type KeyFacts } from '../../runtime/redis/keys';
 import { quoteArgument, type Bytes } from '../../sql/redis/quoting';
+import type { Answered } from '../backend-thread';
 import { icon, messageNode, type TreeNode } from '../trees/node-tree';
-import { byName, type ExplorerNode, type Place } from './explorer-node';
+import { byName, MOST_ROWS, type ExplorerNode, type Place } from './explorer-node';
 
-/** How many keys one level reads, and how many rows it shows. */
-const [MOST_KEYS, MOST_ROWS] = [5000, 500];
+type KeyFacts = Answered<'keys'>['keys'][number];
+
+/** How many keys one level reads. */
+const MOST_KEYS = 5000;
 
 const ICONS: Readonly<Record<string, string>> = {
   string: 'symbol-string',
@@ -37,16 +39,17 @@ const labelOf = (bytes: Bytes) => String(show(Buffer.from(bytes, 'latin1'), 200)
 /** A Redis database's keys under `prefix`, in a folder for each next part of their names. */
 export async function keyNodes(place: Place, prefix: Bytes = ''): Promise<TreeNode[]> {
   const pattern = `${prefix.replace(/[\\*?[\]]/g, '\\$&')}*`;
-  const { keys, cursor } = await findKeys(place.database, { database: place.scope.database, pattern, limit: MOST_KEYS });
-  if (keys.length === 0 && cursor === '0') return [messageNode('No keys that this account may read')];
-  return grouped(place, prefix, keys, cursor === '0');
+  const { backend, connection, scope } = place;
+  const { keys, complete } = await backend.ask('keys', { connection, scope, pattern, limit: MOST_KEYS });
+  if (keys.length === 0 && complete) return [messageNode('No keys that this account may read')];
+  return grouped(place, prefix, keys, complete);
 }
 
 function grouped(place: Place, prefix: Bytes, keys: readonly KeyFacts[], complete: boolean): TreeNode[] {
-  const folderOf = ({ name }: KeyFacts) => /^[^:]*:/.exec(name.toString('latin1', prefix.length))?.[0] ?? '';
+  const folderOf = ({ name }: KeyFacts) => /^[^:]*:/.exec(name.slice(prefix.length))?.[0] ?? '';
   const groups = groupBy(keys, folderOf);
   const folders = [...groups].filter(([part]) => part !== '').sort(([a], [b]) => byName(a, b));
-  const leaves = (groups.get('') ?? []).sort((a, b) => Buffer.compare(a.name, b.name));
+  const leaves = (groups.get('') ?? []).sort((a, b) => byName(a.name, b.name));
   const nodes = [
     ...folders.map(([part, inside]) => folderNode(place, prefix, part, inside, complete)),
     ...leaves.map((key) => keyNode(place, prefix, key)),
@@ -59,17 +62,16 @@ function folderNode(place: Place, prefix: Bytes, part: Bytes, keys: KeyFacts[], 
   const description = `${count(keys.length)}${complete ? '' : '+'} ${complete && keys.length === 1 ? 'key' : 'keys'}`;
   return {
     key: `folder ${part}`,
-    connection: place.database.connection.name,
+    connection: place.connection,
     item: () => ({ label: labelOf(part), description, iconPath: icon('folder') }),
     children: () => (complete ? grouped(place, prefix + part, keys, true) : keyNodes(place, prefix + part)),
   };
 }
 
-function keyNode(place: Place, prefix: Bytes, { name, type, ttlMs }: KeyFacts): ExplorerNode {
-  const bytes = name.toString('latin1');
+function keyNode(place: Place, prefix: Bytes, { name: bytes, type, ttlMs }: KeyFacts): ExplorerNode {
   return {
     key: `key ${bytes}`,
-    connection: place.database.connection.name,
+    connection: place.connection,
     sqlName: quoteArgument(bytes),
     preview: { sql: (READS[type] ?? ['TYPE']).toSpliced(1, 0, quoteArgument(bytes)).join(' '), database: place.scope.database },
     item: () => ({

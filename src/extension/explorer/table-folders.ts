@@ -1,36 +1,36 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Size, Table } from '../../engines/catalog';
+import type { TableRange } from '../backend/listings';
 import { icon, messageNode, type TreeNode } from '../trees/node-tree';
-import { byName, type ExplorerNode, type Place } from './explorer-node';
+import type { ExplorerNode, Place } from './explorer-node';
 import { tableNode } from './table-node';
 
-/** The editor takes long to draw more rows than this at once, so longer lists are split into ranges. */
-const MOST_ROWS = 500;
-
 export async function tableFolders(place: Place): Promise<TreeNode[]> {
-  const { database, scope } = place;
-  const all = (await database.server.catalog.tables(database.reader(scope), true)).sort((a, b) => byName(a.name, b.name));
-  const tables = all.filter((table) => table.type === 'table');
-  const views = all.filter((table) => table.type !== 'table');
-  if (all.length === 0) return [messageNode('No tables that this account may read')];
+  const { backend, connection, scope } = place;
+  const { tables, views } = await backend.ask('tableRanges', { connection, scope });
+  if (tables.length + views.length === 0) return [messageNode('No tables that this account may read')];
   return [
-    ...(tables.length > 0 ? [folder(place, 'Tables', tables, true)] : []),
-    ...(views.length > 0 ? [folder(place, 'Views', views, false)] : []),
+    ...(tables.length > 0 ? [{ ...folder(place, 'Tables', tables), expanded: true }] : []),
+    ...(views.length > 0 ? [folder(place, 'Views', views)] : []),
   ];
 }
 
-function folder(place: Place, label: string, tables: (Table & Size)[], expanded: boolean): ExplorerNode {
+export async function tablesIn(ranges: readonly TableRange[]): Promise<(Table & Size)[]> {
+  const tables: (Table & Size)[] = [];
+  for (const { json } of ranges) tables.push(...JSON.parse(await nextTurn(json)));
+  return tables;
+}
+
+function folder(place: Place, label: string, ranges: TableRange[]): ExplorerNode {
+  const count = ranges.reduce((sum, range) => sum + range.ids.length, 0);
   return {
     key: label,
-    connection: place.database.connection.name,
-    expanded,
-    leadsTo: (wanted) => tables.some((table) => table.id === wanted.id),
-    item: () => ({ label, description: tables.length.toLocaleString('en'), iconPath: icon('folder-library') }),
-    children() {
-      if (tables.length <= MOST_ROWS) return tables.map((table) => tableNode(place, table));
-      return Array.from({ length: Math.ceil(tables.length / MOST_ROWS) }, (_, index) => {
-        const range = tables.slice(index * MOST_ROWS, (index + 1) * MOST_ROWS);
-        return folder(place, `${range[0]!.name} … ${range.at(-1)!.name}`, range, false);
-      });
-    },
+    connection: place.connection,
+    leadsTo: ({ id }) => ranges.some(({ ids }) => ids.includes(id)),
+    item: () => ({ label, description: count.toLocaleString('en'), iconPath: icon('folder-library') }),
+    children: async () =>
+      ranges.length === 1
+        ? (await tablesIn(ranges)).map((table) => tableNode(place, table))
+        : ranges.map((range) => folder(place, range.label, [range])),
   };
 }

@@ -14,8 +14,7 @@ export function sizeText({ rowCount, dataBytes }: Size): string {
   return [rows, bytes].filter(Boolean).join(', ');
 }
 
-export function tableNode({ database, scope }: Place, table: Table & Size): TableNode {
-  const connection = database.connection.name;
+export function tableNode({ backend, connection, scope }: Place, table: Table & Size): TableNode {
   const target = { ...scope, table: table.name };
   return {
     key: table.name,
@@ -34,12 +33,13 @@ export function tableNode({ database, scope }: Place, table: Table & Size): Tabl
       contextValue: 'table',
     }),
     async children() {
-      const [detail] = await database.server.catalog.describe(database.reader(scope), table);
-      if (!detail) return [messageNode('The table is gone')];
-      const columns = detail.columns.map((column): ExplorerNode => ({
+      const described = await backend.ask('describe', { connection, scope, table });
+      if (!described) return [messageNode('The table is gone')];
+      const { detail, sqlNames } = described;
+      const columns = detail.columns.map((column, place): ExplorerNode => ({
         key: `column ${column.name}`,
         connection,
-        sqlName: database.server.dialect.displayName(column.name),
+        sqlName: sqlNames[place],
         item: () => columnItem(detail, column),
       }));
       return [...columns, ...keyFolder(detail)];

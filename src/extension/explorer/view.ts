@@ -7,6 +7,7 @@ import type { Sluice } from '../sluice';
 import { NodeTree, type TreeNode } from '../trees/node-tree';
 import { connectionNode, looseningNode } from './connection-node';
 import { byName, type ExplorerNode } from './explorer-node';
+import { tablesIn } from './table-folders';
 
 export function registerExplorer(sluice: Sluice): void {
   const tree = new NodeTree(
@@ -33,11 +34,8 @@ export function registerExplorer(sluice: Sluice): void {
 async function goToTable(sluice: Sluice, tree: NodeTree): Promise<void> {
   const name = await activeOrChosen(sluice);
   if (name === undefined) return;
-  const database = await sluice.database(name);
-  const tables = await database.server.catalog.tables(database.reader(), false);
-  const items = tables
-    .sort((a, b) => byName(a.sqlName, b.sqlName))
-    .map((table) => ({ label: plainText(table.sqlName), description: plainText(table.comment ?? ''), table }));
+  const tables = await tablesIn(await sluice.backend.ask('tables', { connection: name, scope: {} }));
+  const items = tables.map((table) => ({ label: plainText(table.sqlName), description: plainText(table.comment ?? ''), table }));
   const picked = await vscode.window.showQuickPick(items, { placeHolder: `A table in ${name}`, matchOnDescription: true });
   if (!picked) return;
   const onPath = (node: Partial<ExplorerNode>) => node.connection === name && (node.leadsTo?.(picked.table) ?? node.key === name);

@@ -12,8 +12,8 @@ export interface GridHeader {
   cutNote?: string;
 }
 
-/** The header comes first, and then the rows in parts, so that no one message is large. */
-export type ToGrid = { type: 'header'; header: GridHeader } | { type: 'rows'; id: string; rows: GridCell[][] };
+/** The header comes first, and then the JSON of the rows in parts, so that no one message is large. */
+export type ToGrid = { type: 'header'; header: GridHeader } | { type: 'rows'; id: string; part: ArrayBuffer; last: boolean };
 
 export type ExportFormat = 'csv' | 'json' | 'md';
 

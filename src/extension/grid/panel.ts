@@ -6,17 +6,17 @@ import { copy } from '../clipboard';
 import { hostPage } from '../page-host';
 import { plainText } from '../plain-text';
 import type { Sluice } from '../sluice';
-import type { ExportFormat, FromGrid, GridCell, GridHeader, ToGrid } from './messages';
+import type { ExportFormat, FromGrid, GridHeader, ToGrid } from './messages';
 
-const CELLS_A_MESSAGE = 40_000;
+const BYTES_A_MESSAGE = 1024 * 1024;
 
 let view: vscode.WebviewPanel | undefined;
-let shown: { header: GridHeader; rows: GridCell[][] };
+let shown: { header: GridHeader; rows: ArrayBuffer };
 let sending = 0;
 
 /** There is one grid, beside the editor. Each result replaces the last, and never takes the focus. */
-export function showGrid(sluice: Sluice, header: Omit<GridHeader, 'id' | 'rowCount'>, rows: GridCell[][]): void {
-  shown = { header: { ...header, id: randomUUID(), rowCount: rows.length }, rows };
+export function showGrid(sluice: Sluice, header: Omit<GridHeader, 'id'>, rows: ArrayBuffer): void {
+  shown = { header: { ...header, id: randomUUID() }, rows };
   if (view) {
     view.reveal(undefined, true);
     return void send(view.webview);
@@ -26,7 +26,7 @@ export function showGrid(sluice: Sluice, header: Omit<GridHeader, 'id' | 'rowCou
     preserveFocus: true,
   });
   const { webview } = view;
-  view.onDidDispose(() => ((view = undefined), (shown = { ...shown, rows: [] })));
+  view.onDidDispose(() => ((view = undefined), (shown = { ...shown, rows: new ArrayBuffer(0) })));
   webview.onDidReceiveMessage(async (message: FromGrid) => {
     if (message.type === 'ready') await send(webview);
     else if (message.type === 'copy') await copy(message.text, 'to the clipboard');
@@ -39,10 +39,10 @@ async function send(webview: vscode.Webview): Promise<void> {
   const { header, rows } = shown;
   const turn = ++sending;
   const post = (message: ToGrid) => webview.postMessage(message);
-  const step = Math.ceil(CELLS_A_MESSAGE / (header.columns.length || 1));
   await post({ type: 'header', header });
-  for (let from = 0; from < rows.length && turn === sending && view; from += step) {
-    await post({ type: 'rows', id: header.id, rows: rows.slice(from, from + step) });
+  for (let from = 0; from < rows.byteLength && turn === sending && view; from += BYTES_A_MESSAGE) {
+    const end = from + BYTES_A_MESSAGE;
+    await post({ type: 'rows', id: header.id, part: rows.slice(from, end), last: end >= rows.byteLength });
   }
 }
 

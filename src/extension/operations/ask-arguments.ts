@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
-import { inputSchemaOf } from '../../tools/schemas';
 import { typeOf, type JsonSchema } from '../../tools/text/signature';
 import type { ChildNode } from '../capabilities/child-node';
+import { tablesIn } from '../explorer/table-folders';
 import { oneLine, plainText } from '../plain-text';
 import type { Sluice } from '../sluice';
 
@@ -11,7 +11,7 @@ type Answer = { value?: unknown } | undefined;
 
 /** Asks for the required arguments in turn, and then offers Run above a list of all of them. */
 export async function askArguments(sluice: Sluice, node: ChildNode): Promise<Arguments | undefined> {
-  const { properties = {}, required = [] } = inputSchemaOf(node.child);
+  const { properties = {}, required = [] } = node.child.schema;
   const args: Arguments = {};
   const ask = async (name: string) => {
     const answer = await askOne(sluice, node, name, properties[name]!, args);
@@ -61,10 +61,13 @@ async function askOne(sluice: Sluice, node: ChildNode, name: string, schema: Jso
     ...options,
     prompt: `${name} (${schema.items?.type === 'string' ? 'separated by commas' : typeOf(schema)})`,
     value: name in args ? written(args[name]) : '',
-    validateInput(text) {
-      const { error } = node.child.input.safeParse({ ...args, [name]: valueOf(text) });
-      return error?.issues.find((issue) => issue.path[0] === name)?.message;
-    },
+    validateInput: (text) =>
+      sluice.backend.ask('argumentProblem', {
+        domain: node.domain,
+        child: node.child.name,
+        args: { ...args, [name]: valueOf(text) },
+        name,
+      }),
   });
   return text === undefined ? undefined : { value: valueOf(text) };
 }
@@ -72,8 +75,7 @@ async function askOne(sluice: Sluice, node: ChildNode, name: string, schema: Jso
 /** A convenience, so a connection that has no tables to list just gets the input box. */
 async function tableNames(sluice: Sluice, { connection }: ChildNode, scope: Arguments): Promise<string[]> {
   try {
-    const database = await sluice.database(connection);
-    return (await database.server.catalog.tables(database.reader(scope), false)).map((table) => table.sqlName).sort();
+    return (await tablesIn(await sluice.backend.ask('tables', { connection, scope }))).map((table) => table.sqlName);
   } catch {
     return [];
   }

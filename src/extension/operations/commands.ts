@@ -17,10 +17,9 @@ export function registerOperations(sluice: Sluice): void {
   sluice.own(changes, vscode.workspace.registerTextDocumentContentProvider(SCHEME, provider));
 
   async function show(connection: string, target: string, title: string, args: object): Promise<void> {
-    const result = await withCancel(title, (signal) => sluice.ask(connection, target, args, signal));
-    const { toReport } = await import('./report');
+    const report = await withCancel(title, (signal) => sluice.backend.ask('report', { connection, target, title, args }, signal));
     const uri = vscode.Uri.from({ scheme: SCHEME, path: `/${title.replace(/[/\\]/g, ' ')}.md`, query: connection });
-    reports.set(uri.toString(), toReport(title, connection, result));
+    reports.set(uri.toString(), report);
     changes.fire(uri);
     await vscode.commands.executeCommand('markdown.showPreview', uri);
   }
@@ -28,7 +27,7 @@ export function registerOperations(sluice: Sluice): void {
   sluice.command('sluice.runCapability', async (node?: ChildNode) => {
     if (!node) return;
     const args = await (await import('./ask-arguments')).askArguments(sluice, node);
-    if (args) await show(node.connection, `${node.domain.name}.${node.child.name}`, node.child.title, args);
+    if (args) await show(node.connection, `${node.domain}.${node.child.name}`, node.child.title, args);
   });
 
   function onTable(command: string, child: string, title: string, argumentsFor: (target: TableNode['target']) => object) {

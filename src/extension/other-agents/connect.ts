@@ -36,7 +36,7 @@ export function registerOtherAgents(sluice: Sluice): void {
 
   if (!vscode.lm?.registerMcpServerDefinitionProvider) return;
   const changes = new vscode.EventEmitter<void>();
-  const env = { ELECTRON_RUN_AS_NODE: '1', SLUICE_HOME: sluice.runtime.surroundings.home };
+  const env = { ELECTRON_RUN_AS_NODE: '1', SLUICE_HOME: sluice.home };
   const server = new vscode.McpStdioServerDefinition(
     'Sluice',
     process.execPath,

@@ -8,12 +8,12 @@ const WINDOWS = process.platform === 'win32';
 export const shellQuoted = (word: string) =>
   /^[\w./:=-]+$/.test(word) ? word : WINDOWS ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`;
 
-const launcherPath = ({ runtime }: Sluice) => join(runtime.surroundings.home, 'bin', WINDOWS ? 'sluice.cmd' : 'sluice');
+const launcherPath = ({ home }: Sluice) => join(home, 'bin', WINDOWS ? 'sluice.cmd' : 'sluice');
 
 /** The extension's folder and the editor's program both move with updates, so other agents are given a script that does not. */
 export async function installLauncher(sluice: Sluice): Promise<string[]> {
   const path = launcherPath(sluice);
-  const { home } = sluice.runtime.surroundings;
+  const { home } = sluice;
   const command = [process.execPath, sluice.context.asAbsolutePath('dist/cli.js')].map(shellQuoted).join(' ');
   const script = WINDOWS
     ? `@echo off\r\nsetlocal\r\nset ELECTRON_RUN_AS_NODE=1\r\nset "SLUICE_HOME=${home}"\r\n${command} %*\r\n`

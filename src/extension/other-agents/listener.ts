@@ -5,8 +5,8 @@ import type { Sluice } from '../sluice';
 /** Answers `sluice serve --attach`, so that stored passwords stay here and approvals appear here. */
 export function registerAttachListener(sluice: Sluice): void {
   async function listen(): Promise<void> {
-    const socket = await listenForAgents(sluice.runtime.surroundings.home, ({ tool, input, output }, signal) =>
-      sluice.call({ ...sluice.agent('attach', signal), output, pageChars: undefined }, tool, input),
+    const socket = await listenForAgents(sluice.home, ({ tool, input, output }, signal) =>
+      sluice.backend.ask('call', { asker: { surface: 'attach', actor: 'agent', output }, tool, input }, signal),
     );
     sluice.own(
       socket,

@@ -2,14 +2,14 @@ import { basename } from 'node:path';
 import * as vscode from 'vscode';
 import { plainText } from '../plain-text';
 import type { Sluice } from '../sluice';
-import { documentFromFile, documentFromText } from './documents';
+import { documentFromFile } from './documents';
 import type { PlanDocument } from './messages';
 import { PlanPanel } from './panel';
 
 type Choice = vscode.QuickPickItem & { panel?: PlanPanel; uri?: vscode.Uri };
 
 export async function openPlan(sluice: Sluice, uri?: vscode.Uri): Promise<void> {
-  const plan = await (uri ? documentFromFile(uri) : (activeText() ?? chosenFile('Open Plan')));
+  const plan = await (uri ? documentFromFile(sluice, uri) : (activeText(sluice) ?? chosenFile(sluice, 'Open Plan')));
   if (plan) await PlanPanel.create(sluice).show({ plan });
 }
 
@@ -23,11 +23,15 @@ export async function comparePlans(sluice: Sluice, uri?: vscode.Uri, others?: un
   const panel = first ? undefined : [...PlanPanel.open].find(({ view, contents }) => view.active && contents.plan);
   const one =
     panel?.contents.plan ??
-    (await (first ? documentFromFile(first) : (activeText() ?? chosenFile('Compare Plans: the earlier one'))));
+    (await (first
+      ? documentFromFile(sluice, first)
+      : (activeText(sluice) ?? chosenFile(sluice, 'Compare Plans: the earlier one'))));
   if (!one) return;
   const choice: Omit<Choice, 'label'> | undefined = second ? { uri: second } : await choose(one, panel);
   const other =
-    choice && (choice.panel?.contents.plan ?? (await (choice.uri ? documentFromFile(choice.uri) : chosenFile('Compare Plans'))));
+    choice &&
+    (choice.panel?.contents.plan ??
+      (await (choice.uri ? documentFromFile(sluice, choice.uri) : chosenFile(sluice, 'Compare Plans'))));
   if (!other) return;
   // Of two panels, the one that was opened first is the "before".
   const order = [...PlanPanel.open];
@@ -36,16 +40,17 @@ export async function comparePlans(sluice: Sluice, uri?: vscode.Uri, others?: un
 }
 
 /** The active editor's selection, or all of it. A file of SQL is a query and not a plan, unless a part is selected. */
-function activeText(): Promise<PlanDocument> | undefined {
+function activeText({ backend }: Sluice): Promise<PlanDocument> | undefined {
   const { document, selection } = vscode.window.activeTextEditor ?? {};
   if (!document || !selection || (selection.isEmpty && (document.fileName.endsWith('.sql') || document.getText().trim() === '')))
     return undefined;
-  return documentFromText(document.getText(selection.isEmpty ? undefined : selection), basename(document.uri.path));
+  const text = document.getText(selection.isEmpty ? undefined : selection);
+  return backend.ask('planFromText', { text, title: basename(document.uri.path) });
 }
 
-async function chosenFile(title: string): Promise<PlanDocument | undefined> {
+async function chosenFile(sluice: Sluice, title: string): Promise<PlanDocument | undefined> {
   const [uri] = (await vscode.window.showOpenDialog({ title })) ?? [];
-  return uri && documentFromFile(uri);
+  return uri && documentFromFile(sluice, uri);
 }
 
 async function choose(one: PlanDocument, own: PlanPanel | undefined): Promise<Choice | undefined> {

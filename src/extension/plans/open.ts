@@ -7,10 +7,10 @@ export type PlanRequest = (PlanQuery & { profile?: boolean }) | { text: string; 
 
 /** Opens the plan panel beside the active editor. It resolves once the plan, or the reason for having none, is showing. */
 export async function openPlanPanel(sluice: Sluice, request: PlanRequest, { preserveFocus = false } = {}): Promise<void> {
-  const [{ PlanPanel }, { documentFromText }] = await Promise.all([import('./panel'), import('./documents')]);
+  const { PlanPanel } = await import('./panel');
   const column = [...PlanPanel.open].at(-1)?.view.viewColumn ?? vscode.ViewColumn.Beside;
   if ('text' in request) {
-    const plan = await documentFromText(request.text, request.title ?? 'Plan', request.statement);
+    const plan = await sluice.backend.ask('planFromText', { title: 'Plan', ...request });
     return PlanPanel.create(sluice, preserveFocus, column).show({ plan });
   }
   const { profile = request.query_id !== undefined, ...query } = request;

@@ -9,8 +9,7 @@ import { copy } from '../clipboard';
 import { hostPage } from '../page-host';
 import { plainText } from '../plain-text';
 import type { Sluice } from '../sluice';
-import { askCopilot } from './ask-copilot';
-import { documentFromServer, saveDocument, titleFor, type PlanQuery } from './documents';
+import { saveDocument, titleFor, type PlanQuery } from './documents';
 import type { FromPage, PlanDocument, ToPage } from './messages';
 
 /** What outlives a reload of the window. */
@@ -79,7 +78,10 @@ export class PlanPanel {
     this.update();
     let plan: PlanDocument | undefined;
     try {
-      plan = await documentFromServer(this.sluice, query, profile, controller.signal);
+      plan = {
+        ...(await this.sluice.backend.ask('planFromServer', { query, profile }, controller.signal)),
+        title: titleFor(query),
+      };
     } catch (error) {
       this.failure = controller.signal.aborted ? 'Cancelled. The statement was stopped on the server.' : adviceOf(error);
       if (this.contents.plan && !controller.signal.aborted) report(error);
@@ -111,7 +113,13 @@ export class PlanPanel {
     else if (message.type === 'swap' && baseline) await this.show({ plan: baseline, baseline: plan, query });
     else if (message.type === 'compare') await vscode.commands.executeCommand('sluice.comparePlans');
     else if (message.type === 'save' && plan) await saveDocument(plan);
-    else if (message.type === 'ask' && plan) await askCopilot(plan, message.node);
+    else if (message.type === 'ask' && plan) await this.askCopilot(plan, message.node);
+  }
+
+  /** Writes the question into Chat and leaves the sending to the person, whose own plans are not masked. */
+  private async askCopilot(plan: PlanDocument, nodeId: number | undefined): Promise<void> {
+    const query = await this.sluice.backend.ask('planQuestion', { ...plan, nodeId });
+    await vscode.commands.executeCommand('workbench.action.chat.open', { query, isPartialQuery: true });
   }
 }
 

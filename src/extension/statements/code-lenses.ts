@@ -24,7 +24,7 @@ class StatementLens extends vscode.CodeLens {
 export function registerCodeLenses(sluice: Sluice): void {
   const provider: vscode.CodeLensProvider<StatementLens> = {
     onDidChangeCodeLenses: sluice.onDidChange,
-    provideCodeLenses(document) {
+    async provideCodeLenses(document) {
       if (sluice.connections().length === 0) return [];
       const text = document.getText();
       const title = `$(database) ${plainText(connectionOf(sluice, document)?.name ?? 'Choose a connection')}`;
@@ -34,7 +34,7 @@ export function registerCodeLenses(sluice: Sluice): void {
         command: 'sluice.chooseFileConnection',
         arguments: [document.uri],
       };
-      const lenses = statementsOf(sluice, document).flatMap(({ start }) => {
+      const lenses = (await statementsOf(sluice, document, text)).flatMap(({ start }) => {
         const position = document.positionAt(start);
         const actions = QUERY_START.test(text.slice(start, start + 8)) ? [RUN, ...PLANS] : [RUN];
         return actions.map(

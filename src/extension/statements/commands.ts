@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
-import { CANCELLED } from '../../errors/reasons/calls';
 import { SluiceError } from '../../errors/sluice-error';
 import type { ExplorerNode } from '../explorer/explorer-node';
 import { openPlanPanel } from '../plans/open';
+import { wasCancelled } from '../progress';
 import type { Sluice } from '../sluice';
 import { chosenStatements, rememberConnection } from './sql-files';
 import type { StatementTarget } from './statement-target';
@@ -30,7 +30,7 @@ export function registerStatementCommands(sluice: Sluice): void {
       try {
         await (await running()).runStatement(sluice, { connection, sql });
       } catch (error) {
-        if (error instanceof SluiceError && error.reason.name !== CANCELLED.name && document.version === version) {
+        if (error instanceof SluiceError && !wasCancelled(error) && document.version === version) {
           problems.set(document.uri, [problemAt(document, start, sql, error)]);
         }
         throw error;

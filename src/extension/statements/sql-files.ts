@@ -1,9 +1,7 @@
 import * as vscode from 'vscode';
-import type { Connection } from '../../runtime/connection';
-import { parseUrl } from '../../runtime/connections/url';
-import { splitStatements, statementAt, type Span, type Syntax } from '../../sql/split';
+import { statementAt, type Span } from '../../sql/split';
 import { activeOrChosen } from '../connections/choose';
-import type { Sluice } from '../sluice';
+import type { NamedConnection, Sluice } from '../sluice';
 
 export const SQL_DOCUMENTS: vscode.DocumentSelector = ['sql', 'mysql', 'postgres', 'pgsql', 'redis'].map((language) => ({
   language,
@@ -12,7 +10,7 @@ export const SQL_DOCUMENTS: vscode.DocumentSelector = ['sql', 'mysql', 'postgres
 const keyOf = ({ uri }: vscode.TextDocument) => `fileConnection:${uri}`;
 
 /** The connection that a file runs on: the one it was given or first ran on, and until then the active one. */
-export function connectionOf(sluice: Sluice, document: vscode.TextDocument): Connection | undefined {
+export function connectionOf(sluice: Sluice, document: vscode.TextDocument): NamedConnection | undefined {
   const remembered = sluice.context.workspaceState.get(keyOf(document));
   // A file whose connection is gone must not quietly run on another.
   return remembered === undefined ? sluice.active : sluice.connections().find(({ name }) => name === remembered);
@@ -22,24 +20,8 @@ export async function rememberConnection(sluice: Sluice, document: vscode.TextDo
   await sluice.context.workspaceState.update(keyOf(document), name);
 }
 
-/** Opening a file connects to nothing, so until the server is known its URL's scheme stands in. */
-function syntaxOf(connection: Connection | undefined): Syntax {
-  if (connection?.knownServer) return connection.knownServer;
-  try {
-    const { scheme } = parseUrl(connection?.settings.url ?? 'sample:');
-    return { engine: scheme === 'sample' ? 'postgres' : scheme };
-  } catch {
-    return { engine: 'postgres' };
-  }
-}
-
-const splits = new WeakMap<vscode.TextDocument, { state: string; spans: Span[] }>();
-
-export function statementsOf(sluice: Sluice, document: vscode.TextDocument): Span[] {
-  const syntax = syntaxOf(connectionOf(sluice, document));
-  const state = `${document.version} ${syntax.engine} ${syntax.dialect?.id}`;
-  if (splits.get(document)?.state !== state) splits.set(document, { state, spans: splitStatements(document.getText(), syntax) });
-  return splits.get(document)!.spans;
+export function statementsOf(sluice: Sluice, document: vscode.TextDocument, text: string): Promise<Span[]> {
+  return sluice.backend.ask('split', { connection: connectionOf(sluice, document)?.name, text });
 }
 
 export interface FileStatements {
@@ -61,23 +43,18 @@ export async function chosenStatements(sluice: Sluice, uri?: unknown, offset?: u
     throw new Error(`This file ran on ${remembered}, which is gone. Choose another at the top of the file.`);
   await rememberConnection(sluice, document, connection);
 
-  const { server } = await sluice.database(connection);
-  const text = document.getText();
-  let spans: Span[];
-  if (fromLens || editor!.selection.isEmpty) {
-    const span = statementAt(
-      text,
-      statementsOf(sluice, document),
-      fromLens ? offset : document.offsetAt(editor!.selection.active),
-    );
-    spans = span ? [span] : [];
-  } else {
-    const from = document.offsetAt(editor!.selection.start);
-    spans = splitStatements(document.getText(editor!.selection), server).map(({ start, end }) => ({
-      start: from + start,
-      end: from + end,
-    }));
-  }
+  const selection = fromLens || editor!.selection.isEmpty ? undefined : editor!.selection;
+  const from = selection ? document.offsetAt(selection.start) : 0;
+  const cursor = fromLens ? offset : document.offsetAt(editor!.selection.active);
+  const text = document.getText(selection);
+  // How a file splits depends on the server's own rules.
+  await sluice.backend.ask('server', connection);
+  const all = await statementsOf(sluice, document, text);
+  const spans = selection ? all : [statementAt(text, all, cursor) ?? []].flat();
   if (spans.length === 0) throw new Error('There is no statement at the cursor.');
-  return { document, connection, statements: spans.map(({ start, end }) => ({ sql: text.slice(start, end), start })) };
+  return {
+    document,
+    connection,
+    statements: spans.map(({ start, end }) => ({ sql: text.slice(start, end), start: from + start })),
+  };
 }

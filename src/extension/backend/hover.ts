@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import type { SchemaIndex } from '../../runtime/schema/schema-index';
 import type { Dialect } from '../../sql/statement';
 import { columnText, tableHeading } from '../../tools/catalog/table-text';
@@ -7,7 +6,7 @@ import { NAME, referencesIn, sameName, tableNamed } from './table-references';
 const MOST_COLUMNS = 25;
 
 /** The type and comment of the column or table under `cursor`. */
-export function hoverAt(index: SchemaIndex, dialect: Dialect, statement: string, cursor: number): vscode.Hover | undefined {
+export function hoverAt(index: SchemaIndex, dialect: Dialect, statement: string, cursor: number) {
   const names = [...statement.matchAll(new RegExp(`'[^']*'|(?:(${NAME})\\.)?(${NAME})`, 'gu'))];
   const match = names.find(({ index: start, 0: text }) => start <= cursor && cursor <= start + text.length);
   if (!match?.[2]) return undefined;
@@ -33,6 +32,4 @@ export function hoverAt(index: SchemaIndex, dialect: Dialect, statement: string,
   return hover([tableHeading({ ...table, comment: null }), ...columns].join('\n'), table.comment);
 }
 
-function hover(code: string, comment: string | null): vscode.Hover {
-  return new vscode.Hover(new vscode.MarkdownString().appendCodeblock(code, 'sql').appendText(comment ?? ''));
-}
+const hover = (code: string, comment: string | null) => ({ code, comment });
