@@ -6,7 +6,7 @@ import type { Authentication } from '../auth/authentication';
 import { METHOD_SCOPES, within } from '../auth/scopes';
 import type { Visit } from '../edition';
 import { createServer } from '../server';
-import { answerDirectly } from './direct-call';
+import { answerRequestDirectly } from './direct-call';
 import { ConcurrencyLimit, RateLimit } from './limits';
 import { readJson, Refusal, sendJson, type Exchange } from './messages';
 import type { Service } from './settings';
@@ -48,7 +48,7 @@ export function createEndpoint(service: Service, authentication: Authentication)
       const scopes = within(identity.scopes, edition.scopes);
       const caller = { surface: 'http', identity: identity.name, actor: 'agent', output, scopes, signal: gone.signal } as const;
       const visit: Visit = { runtime: tenants.runtimeOf(identity), caller, mode, edition, call: callTool };
-      const answer = await answerDirectly(visit, request.headers, message);
+      const answer = await answerRequestDirectly(visit, request.headers, message);
       if (answer) return sendJson(response, 200, answer);
 
       const headers = Object.entries(request.headers).filter(([name]) => isProtocolHeader(name)) as [string, string][];
