@@ -1,3 +1,5 @@
+import type { PackedRows } from './wire/packed-rows';
+
 export type Cell = string | number | boolean | null;
 
 export interface Column {
@@ -22,6 +24,8 @@ export interface ProfileIds {
 export interface RowSet {
   columns: Column[];
   rows: Cell[][];
+  /** The same rows in the form that a text answer needs. Reading `rows` ends it, so the two never differ. */
+  readonly packed?: PackedRows;
   /** The limit that kept further rows out. */
   stoppedBy?: 'row_limit' | 'byte_limit';
   cutCells: CutCell[];
@@ -39,7 +43,11 @@ export interface RowLimits {
   readonly maxRows: number;
   readonly maxBytes: number;
   readonly maxCellBytes: number;
+  /** The rows will most likely be shown as text, and never looked at. */
+  readonly packed?: boolean;
 }
+
+export const rowCount = (result: RowSet): number => (result.packed ?? result.rows).length;
 
 /** Integers beyond 2^53 stay text, with every digit. */
 export function exactInteger(text: string): number | string {

@@ -25,6 +25,7 @@ export interface QueryRequest extends Scope {
   readonly parameters?: Parameters;
   readonly max_rows?: number;
   readonly timeout_ms?: number;
+  readonly packed?: RowLimits['packed'];
   /** Our own statements that set the session up for this one, and put it back. If `after` cannot run, the session ends. */
   readonly tuning?: { readonly before: readonly Sql[]; readonly after: readonly Sql[] };
 }
@@ -52,7 +53,7 @@ export class Database {
   /** A caller's read: judged, run under its limits, masked and bounded. */
   async query(request: QueryRequest, mode?: Step['mode']): Promise<RowSet> {
     const settings = limitsFor(this.connection.settings.limits, this.caller);
-    const limits = rowLimitsFor(settings, this.caller.output, request.max_rows);
+    const limits = { ...rowLimitsFor(settings, this.caller.output, request.max_rows), packed: request.packed };
     // One row more than is wanted shows whether the limit cut anything.
     const [result] = await this.runCallerSql(request, (server) => ({
       statement: this.check(request, server, mode === 'profile' ? undefined : limits.maxRows + 1),

@@ -1,4 +1,5 @@
 import type { RowLimits, RowSet } from '../engines/rows';
+import { LONGEST_PLAIN_BYTES, type PackedRows } from '../engines/wire/packed-rows';
 import { ARGUMENT_INVALID } from '../errors/reasons/calls';
 import { SluiceError } from '../errors/sluice-error';
 import type { Caller } from './caller';
@@ -34,6 +35,7 @@ function within(name: string, asked: number | undefined, fallback: number, ceili
 
 /** The engine's limits count bytes on the wire. This makes them exact for the form in which the rows are shown. */
 export function bound(result: RowSet, limits: Limits, output: Caller['output']): RowSet {
+  if (result.packed && fits(result.packed, limits)) return result;
   if (output === 'text' && result.bytes * 2 > limits.maxCellChars) cutCells(result, limits.maxCellChars, result.rows.length);
   if (result.bytes * JSON_BYTES_A_BYTE <= limits.maxBytes) return result;
 
@@ -48,6 +50,11 @@ export function bound(result: RowSet, limits: Limits, output: Caller['output']):
     cutCells(result, (chars = Math.floor(chars * 0.7)), 1);
   }
   return result;
+}
+
+function fits({ loose, mostJsonBytes }: PackedRows, { maxBytes, maxCellChars }: Limits): boolean {
+  const short = maxCellChars >= LONGEST_PLAIN_BYTES && loose.every(({ text }) => text.length <= maxCellChars);
+  return short && mostJsonBytes <= maxBytes;
 }
 
 function cutCells(result: RowSet, maxChars: number, rowCount: number): void {

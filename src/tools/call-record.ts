@@ -54,14 +54,14 @@ export function endRecord(request_id: string, envelope: Envelope, duration_ms: n
   if (envelope.mode !== 'error') {
     const data = (envelope.mode === 'result' ? envelope.data : {}) as {
       row_count?: unknown;
-      rows?: unknown;
+      columns?: unknown;
       items?: unknown[];
       affected_rows?: number | null;
     };
     return {
       request_id,
       outcome: 'ok',
-      row_count: data.rows ? Number(data.row_count) : (data.affected_rows ?? data.items?.length),
+      row_count: data.columns && 'row_count' in data ? Number(data.row_count) : (data.affected_rows ?? data.items?.length),
       duration_ms,
     };
   }

@@ -41,7 +41,7 @@ export async function serve({
     stderr: 'pipe',
   });
   let stderr = '';
-  transport.stderr.on('data', (chunk) => (stderr += chunk)).pipe(process.stderr);
+  transport.stderr.on('data', (chunk) => ((stderr += chunk), process.stderr.write(chunk)));
   const client = new Client({ name: 'test', version: '1' }, clientOptions);
   open.add(client);
   await client.connect(transport);

@@ -39,7 +39,8 @@ function summaryOf(envelope: Envelope): string | undefined {
   if (envelope.mode === 'error') return inlineCode(envelope.error.details.reason_code);
   if (envelope.mode === 'manifest') return countOf(envelope.children.length, 'tool');
   const data = envelope.data as Record<string, unknown>;
-  const nouns = { rows: 'row', items: 'item', findings: 'finding', tables: 'table' };
+  if (data.columns && typeof data.row_count === 'number') return countOf(data.row_count, 'row');
+  const nouns = { items: 'item', findings: 'finding', tables: 'table' };
   const [field, noun] = Object.entries(nouns).find(([name]) => Array.isArray(data[name])) ?? [];
   return field && countOf((data[field] as unknown[]).length, noun!);
 }

@@ -57,17 +57,20 @@ export class Masking {
 
   /** Masks a result in place. */
   rows(result: RowSet, origins: readonly Origin[]): RowSet {
-    origins.forEach((origin, column) => {
-      if (origin.level === Level.Constant) return;
-      const { name } = result.columns[column]!;
-      const masked = origin.level === Level.Masked;
-      if (masked) this.note(name, origin);
-      for (const row of result.rows) {
-        const cell = row[column] as Cell;
-        if (masked) row[column] = cell === null ? null : MASKED;
-        else if (typeof cell === 'string' && cell.includes('"')) row[column] = this.value(name, origin, cell);
-      }
-    });
+    const { columns, packed } = result;
+    const hidden = new Set(origins.flatMap(({ level }, column) => (level === Level.Masked ? column : [])));
+    for (const column of hidden) this.note(columns[column]!.name, origins[column]);
+    const shown = (cell: Cell, column: number) => {
+      if (hidden.has(column)) return cell === null ? null : MASKED;
+      return typeof cell === 'string' && cell.includes('"') ? this.value(columns[column]!.name, origins[column]!, cell) : cell;
+    };
+    if (packed) {
+      if (hidden.size > 0) packed.replace(hidden, MASKED);
+      for (const cell of packed.loose) cell.text = shown(cell.text, cell.column) as string;
+    } else {
+      for (const row of result.rows)
+        for (let column = 0; column < origins.length; column++) row[column] = shown(row[column] as Cell, column);
+    }
     // The size of a masked value is no one's business either.
     if (result.cutCells.length > 0)
       result.cutCells = result.cutCells.filter(({ row, column }) => result.rows[row]?.[column] !== MASKED);

@@ -1,5 +1,5 @@
 import type { Scope } from '../../engines/catalog';
-import type { RowSet } from '../../engines/rows';
+import { rowCount, type RowSet } from '../../engines/rows';
 import type { Server, Step } from '../../engines/session';
 import { outlineOf } from '../../sql/outline/outline-of';
 import type { CheckedStatement } from '../../sql/statement';
@@ -45,7 +45,7 @@ export class StatementMask {
   async apply(result: RowSet, results: readonly RowSet[]): Promise<RowSet> {
     const { statement, inquiry, forecast, before, after } = this;
     const names = result.columns.map((column) => column.name);
-    if (result.rows.length === 0 || this.unseen) return result;
+    if (rowCount(result) === 0 || this.unseen) return result;
     if (!forecast) return this.database.masking.rows(result, listingOrigins(names));
 
     const readings = [results.slice(0, before.length), results.slice(before.length)]
