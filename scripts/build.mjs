@@ -40,12 +40,20 @@ mkdirSync('dist');
 const results = await Promise.all([
   build({
     ...forNode,
-    entryPoints: { cli: 'src/cli/main.ts', extension: 'src/extension/main.ts', ...Object.fromEntries(workers) },
+    entryPoints: { cli: 'src/cli/main.ts', ...Object.fromEntries(workers) },
     mainFields: ['module', 'main'],
     format: 'esm',
     splitting: true,
     chunkNames: 'part-[hash]',
     write: false,
+    plugins: [splitLazyPackages],
+  }),
+  // One file, because the editor makes each `require` slow and activation would need fifty parts.
+  build({
+    ...forNode,
+    entryPoints: { extension: 'src/extension/main.ts' },
+    mainFields: ['module', 'main'],
+    supported: { 'dynamic-import': false },
     plugins: [splitLazyPackages],
   }),
   build({
