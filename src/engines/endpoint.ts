@@ -42,5 +42,9 @@ export function isLoopback(host: string): boolean {
 
 export function addressOf({ scheme, socket, host, port }: Endpoint): string {
   if (scheme === 'sample') return 'the embedded sample';
-  return socket ?? (host.includes(':') ? `[${host}]:${port}` : `${host}:${port}`);
+  return socket ?? spelt({ host, port });
+}
+
+export function spelt(place: Place): string {
+  return 'path' in place ? place.path : `${place.host.includes(':') ? `[${place.host}]` : place.host}:${place.port}`;
 }

@@ -8,8 +8,9 @@ import { nameTablesFrom } from './names';
 import { readPostgresStructure } from './postgres/structured';
 import { POSTGRES_START, readPostgresText } from './postgres/text';
 import { MAX_LEVELS, MAX_PLAN_BYTES, tooDeep, tooLarge, unreadable } from './refusals';
+import { isRecord, objectsIn, textOf } from './text/fields';
 import { indentOf, isBlank, unframe, type Line } from './text/frames';
-import { isFields, objectsIn, readJson, textOf } from './text/json';
+import { readJson } from './text/json';
 import { finish, flatten } from './tree';
 
 /** JSON that only carries a plan's text. */
@@ -73,7 +74,7 @@ function readStructured(lines: Line[]): Draft | Wrapper {
   const { value, partial } = readJson(lines);
   const [top = {}] = objectsIn(value);
   // The Doris frontend's HTTP answer, or a file that the panel saved.
-  const inner = textOf(top.sluice_plan ? top.text : isFields(top.data) ? top.data.profile : top.data);
+  const inner = textOf(top.sluice_plan ? top.text : isRecord(top.data) ? top.data.profile : top.data);
   if (inner) return { inner, statement: textOf(top.statement) };
   const draft =
     'Plan' in top || 'Node Type' in top

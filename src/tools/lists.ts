@@ -2,7 +2,7 @@ import picomatch from 'picomatch/posix';
 import * as z from 'zod';
 import type { LocalContext } from './child';
 
-const DEFAULT_LIMIT = 200;
+export const DEFAULT_LIMIT = 200;
 
 export const paging = {
   limit: z.int().min(1).max(100_000).optional().describe(`Default ${DEFAULT_LIMIT}`),

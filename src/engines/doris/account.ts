@@ -1,12 +1,13 @@
 import { sql } from '../../sql/template';
 import type { AccountReview, Reader } from '../catalog';
-import { fieldsOf, optional } from './records';
+import { unlessRefused } from '../refusals';
+import { fieldsOf } from './records';
 import { scopeOf } from './tables';
 
 const FOR_READING = /^(select|usage|show_view|cluster_usage|stage_usage)_priv$/i;
 
 export async function reviewAccount(reader: Reader): Promise<AccountReview> {
-  const [grants = {}] = (await optional(fieldsOf(reader, sql`SHOW GRANTS`))) ?? [];
+  const [grants = {}] = (await unlessRefused(fieldsOf(reader, sql`SHOW GRANTS`))) ?? [];
   // A cell is "Admin_priv", or "internal.shop: Select_priv,Load_priv; internal.mysql: Select_priv".
   const entries = Object.entries(grants).flatMap(([column, cell]) => (column.endsWith('privs') ? cell!.split(';') : []));
   const excess = entries.flatMap((entry) => {

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import satisfies from 'semver/functions/satisfies';
+import { unlessRefused } from '../refusals';
 import type { Channel } from '../wire/channel';
 import { askFields } from './link';
-import { isYes, optional, type Fields } from './records';
+import { isYes, type Fields } from './records';
 
 /** Stops a session's statement from another connection. Where it cannot be sure of its aim, it does nothing. */
 export type Canceller = (killer: Channel) => Promise<unknown>;
@@ -18,11 +19,11 @@ export const killsByTraceId = (version: string | undefined) => version !== undef
 export async function prepareCancelling(channel: Channel, version: string | undefined): Promise<Canceller | undefined> {
   if (killsByTraceId(version)) {
     const traceId = randomUUID();
-    if (await optional(askFields(channel, `SET session_context = "trace_id:${traceId}"`))) return byTraceId(traceId);
+    if (await unlessRefused(askFields(channel, `SET session_context = "trace_id:${traceId}"`))) return byTraceId(traceId);
   }
-  const [connection] = (await optional(askFields(channel, 'SELECT CONNECTION_ID()'))) ?? [];
+  const [connection] = (await unlessRefused(askFields(channel, 'SELECT CONNECTION_ID()'))) ?? [];
   const id = Object.values(connection ?? {})[0];
-  const listed = (await optional(askFields(channel, 'SHOW PROCESSLIST')))?.filter((row) => row.id === id) ?? [];
+  const listed = (await unlessRefused(askFields(channel, 'SHOW PROCESSLIST')))?.filter((row) => row.id === id) ?? [];
   const own = listed.length === 1 ? listed[0] : listed.find((row) => isYes(row.currentconnected));
   return own?.host ? byConnection(own) : undefined;
 }

@@ -3,9 +3,10 @@ import { lex } from '../../sql/doris/lexer';
 import { isSymbol } from '../../sql/mysql/tokens';
 import { sql } from '../../sql/template';
 import { INTERNAL_CATALOG, type Catalog, type Partition, type Reader, type Table } from '../catalog';
+import { unlessRefused } from '../refusals';
 import { reviewAccount } from './account';
 import { columnsIn, describeAll, describeOne } from './describe';
-import { bytesOf, countOf, fieldsOf, optional } from './records';
+import { bytesOf, countOf, fieldsOf } from './records';
 import {
   commentOf,
   databases,
@@ -74,7 +75,7 @@ async function candidates(reader: Reader, text: string) {
     tables
       .filter((table) => table.name.toLowerCase() === wanted.toLowerCase())
       .map((table) => ({ ...table, rank: Number(table.name !== wanted) }));
-  const found = database === undefined ? [] : ranked((await optional(tablesIn(reader, { catalog, database }))) ?? [], name);
+  const found = database === undefined ? [] : ranked((await unlessRefused(tablesIn(reader, { catalog, database }))) ?? [], name);
   if (found.length > 0) return found;
   return ranked(await inEach(reader, (place) => tablesIn(reader, place)), database === undefined ? name : text);
 }
@@ -87,7 +88,7 @@ async function partitions(reader: Reader, table: Table): Promise<Partition[]> {
   if (exact?.some((row) => row.partition_name)) return exact.map((row) => ({ name: row.partition_name ?? '', ...sizeOf(row) }));
   const listing = fieldsOf(reader, sql`SHOW PARTITIONS FROM ${nameOf(reader, table)}`);
   // For an external table that has none, the listing is an error.
-  const rows = (await (table.catalog === INTERNAL_CATALOG ? listing : optional(listing))) ?? [];
+  const rows = (await (table.catalog === INTERNAL_CATALOG ? listing : unlessRefused(listing))) ?? [];
   return rows.map((row) => ({
     name: row.partitionname ?? row.partition ?? '',
     rowCount: countOf(row.rowcount),

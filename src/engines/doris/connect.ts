@@ -7,6 +7,7 @@ import type { Endpoint } from '../endpoint';
 import { onFirstHost } from '../hosts';
 import { mysqlCatalog } from '../mysql/catalog';
 import { connectMysql } from '../mysql/connect';
+import { unlessRefused } from '../refusals';
 import { normaliseVersion, type Server, type Session } from '../session';
 import { unreachable } from '../unreachable';
 import type { Channel } from '../wire/channel';
@@ -14,7 +15,6 @@ import { prepareCancelling } from './cancel';
 import { dorisCatalog } from './catalog';
 import { DorisHttp } from './http';
 import { askFields } from './link';
-import { optional } from './records';
 import { flightPortsOf, type DorisServer } from './server';
 import { DorisSession } from './session';
 import { deploymentModeOf, dorisVersion, isDoris } from './version';
@@ -27,7 +27,7 @@ export function connectDoris(cluster: Endpoint): Promise<Session> {
 
 /** A session on Doris, or on a server that has not shown what it is. `cluster` is the endpoint as the URL gives it. */
 export async function openDorisSession(channel: Channel, frontend: Endpoint, cluster: Endpoint): Promise<Session> {
-  const valueOf = async (text: string) => Object.values((await optional(askFields(channel, text)))?.[0] ?? {})[0];
+  const valueOf = async (text: string) => Object.values((await unlessRefused(askFields(channel, text)))?.[0] ?? {})[0];
   const comment = (await valueOf('SELECT @@version_comment')) ?? '';
   const proven = isDoris(comment);
   // Any other dialect sends the text through a converter, after the guard has judged it.

@@ -2,14 +2,15 @@ import { lex } from '../../sql/doris/lexer';
 import { isSymbol, isWord, matchParentheses } from '../../sql/mysql/tokens';
 import { sql } from '../../sql/template';
 import { groupBy, type Index, type Reader, type Table, type TableColumn, type TableDetail } from '../catalog';
-import { fieldsOf, isYes, optional, type Fields } from './records';
+import { unlessRefused } from '../refusals';
+import { propertiesIn } from './properties';
+import { fieldsOf, isYes, type Fields } from './records';
 import { commentOf, nameOf, schemaRows, sizeOf, tableFacts, tablesIn, type Place } from './tables';
 
 /** The properties that bear on how a table is queried. The others can name locations and accounts. */
-const TELLING_PROPERTIES = new RegExp(
-  String.raw`"(enable_unique_key_merge_on_write|function_column\.sequence_\w+|colocate_with|bloom_filter_columns|` +
-    String.raw`replication_allocation|storage_format|dynamic_partition\.(?:enable|time_unit|start|end))"\s*=\s*"([^"]*)"`,
-  'g',
+const TELLING_PROPERTY = new RegExp(
+  String.raw`^(enable_unique_key_merge_on_write|function_column\.sequence_\w+|colocate_with|bloom_filter_columns|` +
+    String.raw`replication_allocation|storage_format|dynamic_partition\.(enable|time_unit|start|end))$`,
 );
 
 export async function describeOne(reader: Reader, table: Table): Promise<TableDetail> {
@@ -19,15 +20,15 @@ export async function describeOne(reader: Reader, table: Table): Promise<TableDe
   const detail = toDetail(table, facts, columns);
   if (table.type === 'view') return detail;
 
-  const [created] = (await optional(fieldsOf(reader, sql`SHOW CREATE TABLE ${name}`))) ?? [];
+  const [created] = (await unlessRefused(fieldsOf(reader, sql`SHOW CREATE TABLE ${name}`))) ?? [];
   const { key, properties } = readDefinition(Object.values(created ?? {})[1] ?? '');
-  const listed = (await optional(fieldsOf(reader, sql`SHOW INDEX FROM ${name}`))) ?? [];
+  const listed = (await unlessRefused(fieldsOf(reader, sql`SHOW INDEX FROM ${name}`))) ?? [];
   const indexes = [...groupBy(listed, (row) => row.key_name ?? '')].map(([name, rows]): Index => {
     const columns = rows.flatMap((row) => row.column_name?.split(',') ?? []);
     if (rows[0]!.properties) properties[`index ${name}`] = rows[0]!.properties;
     return { name, columns, unique: rows[0]!.non_unique === '0', primary: false, type: rows[0]!.index_type ?? '' };
   });
-  const partitions = properties.partition_key && (await optional(fieldsOf(reader, sql`SHOW PARTITIONS FROM ${name}`)));
+  const partitions = properties.partition_key && (await unlessRefused(fieldsOf(reader, sql`SHOW PARTITIONS FROM ${name}`)));
   if (partitions) properties.partitions = String(partitions.length);
   return { ...detail, indexes: [...(key ? [key] : []), ...indexes], properties };
 }
@@ -39,7 +40,7 @@ export async function describeAll(reader: Reader, place: Place): Promise<TableDe
   const details: TableDetail[] = [];
   for (const table of await tablesIn(reader, place)) {
     const rows = columns.get(table.name)?.sort((a, b) => Number(a.ordinal_position) - Number(b.ordinal_position));
-    const found = rows ?? (await optional(fieldsOf(reader, sql`SHOW FULL COLUMNS FROM ${nameOf(reader, table)}`)));
+    const found = rows ?? (await unlessRefused(fieldsOf(reader, sql`SHOW FULL COLUMNS FROM ${nameOf(reader, table)}`)));
     if (found) details.push(toDetail(table, facts.get(table.name), found));
   }
   return details;
@@ -101,7 +102,8 @@ function readDefinition(text: string): { key?: Index; properties: Record<string,
     } else if (isWord(tokens[at], 'buckets')) {
       properties.buckets = between(at + 1, at + 1);
     } else if (isWord(tokens[at], 'properties')) {
-      for (const [, name, setting] of text.slice(tokens[at]!.end).matchAll(TELLING_PROPERTIES)) properties[name!] = setting!;
+      for (const [name, setting] of Object.entries(propertiesIn(text.slice(tokens[at]!.end))))
+        if (TELLING_PROPERTY.test(name)) properties[name] = setting;
     }
   }
   return { key, properties };

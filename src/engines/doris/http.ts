@@ -3,7 +3,7 @@ import type { PeerCertificate } from 'node:tls';
 import { BACKEND_UNAVAILABLE, CANCELLED, OBJECT_NOT_FOUND, PERMISSION_DENIED } from '../../errors/reasons/calls';
 import { HTTP_INVALID_RESPONSE } from '../../errors/reasons/doris';
 import { hasReason, messageOf, SluiceError } from '../../errors/sluice-error';
-import { addressOf, type Endpoint } from '../endpoint';
+import { spelt, type Endpoint } from '../endpoint';
 import { placeOf } from '../place';
 import { tlsOptions, type TlsOptions } from '../tls';
 import { addressesIn, hostsOf, portOf, type Address } from '../hosts';
@@ -66,7 +66,7 @@ export class DorisHttp {
 
   /** The body from one of `frontends` or `backends`. */
   async text(node: Address, path: string, { signal, timeoutMs = DEFAULT_TIMEOUT_MS }: HttpOptions = {}): Promise<string> {
-    const where = addressOf({ ...this.#endpoint, socket: undefined, ...node });
+    const where = spelt(node);
     if (![...this.frontends, ...this.backends].some(({ host, port }) => host === node.host && port === node.port)) {
       throw new SluiceError(PERMISSION_DENIED, `${where} is not among the connection's hosts.`);
     }
@@ -101,7 +101,7 @@ export class DorisHttp {
     const place = await placeOf({ ...this.#endpoint, socket: undefined, host, port });
     const route = {
       ...('path' in place ? { socketPath: place.path } : place),
-      headers: { host: addressOf({ ...this.#endpoint, socket: undefined, host, port }) },
+      headers: { host: spelt({ host, port }) },
     };
     const options = { ...route, path, signal, agent: false, auth: `${user}:${password}`, ...tls, ...name };
     return new Promise((resolve, reject) => get(options, resolve).on('error', reject));

@@ -1,6 +1,7 @@
 import { sql } from '../../sql/template';
 import type { Reader } from '../catalog';
-import { fieldsOf, isYes, optional, type Fields } from './records';
+import { unlessRefused } from '../refusals';
+import { fieldsOf, isYes, type Fields } from './records';
 import { dorisVersion } from './version';
 
 /** The distinct versions of the living nodes. A node whose version cannot be read counts as `unknown`. */
@@ -13,8 +14,8 @@ export interface NodeVersions {
 
 /** For an account that may not list nodes, the connected FE's version stands for the cluster's. */
 export async function nodeVersions(reader: Reader): Promise<NodeVersions> {
-  const frontends = await optional(fieldsOf(reader, sql`SHOW FRONTENDS`));
-  const backends = await optional(fieldsOf(reader, sql`SHOW BACKENDS`));
+  const frontends = await unlessRefused(fieldsOf(reader, sql`SHOW FRONTENDS`));
+  const backends = await unlessRefused(fieldsOf(reader, sql`SHOW BACKENDS`));
   const alive = (node: Fields) => node.alive === undefined || isYes(node.alive);
   const versions = (nodes: Fields[] = []) =>
     [...new Set(nodes.filter(alive).map((node) => dorisVersion(node.version ?? '') ?? 'unknown'))].sort();

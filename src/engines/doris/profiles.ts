@@ -2,10 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { OBJECT_NOT_FOUND } from '../../errors/reasons/calls';
 import { PROFILE_NOT_FOUND } from '../../errors/reasons/doris';
 import { hasReason, SluiceError } from '../../errors/sluice-error';
+import { isRecord } from '../../plan/text/fields';
+import { unlessRefused } from '../refusals';
 import type { ProfileIds } from '../rows';
 import type { DorisHttp, HttpOptions } from './http';
 import { cleanText } from './listings';
-import { optional } from './records';
 
 const MANAGER = '/rest/v2/manager/query';
 /** BEs report after the query has ended, so a fresh profile is asked for again after each of these. */
@@ -36,7 +37,7 @@ export async function fetchProfile(http: DorisHttp, ids: Partial<ProfileIds>, wa
 async function profileText(http: DorisHttp, queryId: string, options: HttpOptions): Promise<string | undefined> {
   const data = await unlessMissing(http.json(`${MANAGER}/profile/text/${queryId}`, options));
   const text =
-    textIn(data, 'profile') ?? (await optional(http.fromAnyFrontend(`/api/profile/text?query_id=${queryId}`, options)));
+    textIn(data, 'profile') ?? (await unlessRefused(http.fromAnyFrontend(`/api/profile/text?query_id=${queryId}`, options)));
   return text?.includes('Summary') ? text : undefined;
 }
 
@@ -46,6 +47,6 @@ export async function fetchStatement(http: DorisHttp, queryId: string, options: 
 }
 
 function textIn(data: unknown, field = ''): string | undefined {
-  const value = typeof data === 'object' && data !== null ? (data as Record<string, unknown>)[field] : data;
+  const value = isRecord(data) ? data[field] : data;
   return typeof value === 'string' && value !== '' ? value : undefined;
 }

@@ -1,5 +1,3 @@
-import { EXECUTION_FAILED, OBJECT_NOT_FOUND, PERMISSION_DENIED, SYNTAX_ERROR } from '../../errors/reasons/calls';
-import { hasReason } from '../../errors/sluice-error';
 import type { Sql } from '../../sql/template';
 import type { Reader } from '../catalog';
 import type { Cell } from '../rows';
@@ -14,16 +12,6 @@ export function toFields(row: Record<string, Cell | undefined>): Fields {
 
 export async function fieldsOf(reader: Reader, template: Sql): Promise<Fields[]> {
   return (await reader.select<Record<string, Cell>>(template)).map(toFields);
-}
-
-/** For a step that the answer can do without: nothing if the server refuses it. A lost session or a cancel still fails. */
-export async function optional<T>(work: Promise<T>): Promise<T | undefined> {
-  try {
-    return await work;
-  } catch (error) {
-    if (hasReason(error, PERMISSION_DENIED, OBJECT_NOT_FOUND, SYNTAX_ERROR, EXECUTION_FAILED)) return undefined;
-    throw error;
-  }
 }
 
 export const isYes = (text: string | undefined) => /^(yes|true|1)$/i.test(text ?? '');

@@ -6,6 +6,7 @@ import type { Endpoint } from '../endpoint';
 import { QUIT } from '../mysql/exchange';
 import { vetFunctions } from '../mysql/function-gate';
 import { openChannel } from '../mysql/link';
+import { unlessRefused } from '../refusals';
 import { toRecords, type RowSet } from '../rows';
 import type { Server, Session, Step } from '../session';
 import { connectionLost, type Channel } from '../wire/channel';
@@ -15,7 +16,6 @@ import { byTraceId, killsByTraceId, type Canceller } from './cancel';
 import type { FlightRunner } from './flight/runner';
 import { ask, askFields, noRows } from './link';
 import { cleanListing } from './listings';
-import { optional } from './records';
 import { flightOf } from './server';
 
 const KILL_TIMEOUT_MS = 3000;
@@ -63,7 +63,7 @@ export class DorisSession implements Session {
           : mode
             ? this.profile(statement)
             : ask(this.channel, statement.text, limits, statement);
-      results.push(cleanListing(statement, (await (step.optional ? optional(answer) : answer)) ?? noRows()));
+      results.push(cleanListing(statement, (await (step.optional ? unlessRefused(answer) : answer)) ?? noRows()));
       // A limit has stopped the statement, and the session with it.
       if (!this.channel.usable) break;
     }
@@ -96,17 +96,17 @@ export class DorisSession implements Session {
   private async set(name: string, value: string | number): Promise<void> {
     if (this.applied.get(name) === value) return;
     this.applied.set(name, value);
-    await optional(ask(this.channel, `SET ${name} = ${value}`, WHOLE));
+    await unlessRefused(ask(this.channel, `SET ${name} = ${value}`, WHOLE));
   }
 
   private async profile(statement: CheckedStatement): Promise<RowSet> {
     const traceId = randomUUID();
     this.changed = true;
-    const traced = await optional(askFields(this.channel, `SET session_context = "trace_id:${traceId}"`));
+    const traced = await unlessRefused(askFields(this.channel, `SET session_context = "trace_id:${traceId}"`));
     if (traced && killsByTraceId(this.server.version)) this.cancel = byTraceId(traceId);
     await askFields(this.channel, 'SET enable_profile = true');
     await ask(this.channel, statement.text, undefined, statement);
-    const [row = {}] = (await optional(askFields(this.channel, 'SELECT last_query_id()'))) ?? [];
+    const [row = {}] = (await unlessRefused(askFields(this.channel, 'SELECT last_query_id()'))) ?? [];
     return { ...noRows(), profile: { traceId, queryId: Object.values(row)[0] } };
   }
 

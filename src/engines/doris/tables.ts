@@ -1,6 +1,7 @@
 import { identifier, sql, type Sql } from '../../sql/template';
 import { INTERNAL_CATALOG, type Reader, type Size, type Table } from '../catalog';
-import { countOf, fieldsOf, optional, type Fields } from './records';
+import { unlessRefused } from '../refusals';
+import { countOf, fieldsOf, type Fields } from './records';
 
 const SYSTEM_DATABASES = ['information_schema', 'mysql', '__internal_schema'];
 
@@ -63,7 +64,7 @@ export async function tablesIn(reader: Reader, place: Place): Promise<Table[]> {
 /** SHOW FULL TABLES calls an asynchronous materialized view a base table. */
 async function materializedViews(reader: Reader, { catalog, database }: Place): Promise<Set<string | undefined>> {
   if (catalog !== INTERNAL_CATALOG || reader.server.version?.startsWith('2.0.')) return new Set();
-  const rows = await optional(fieldsOf(reader, sql`SELECT Name FROM mv_infos("database"=${database})`));
+  const rows = await unlessRefused(fieldsOf(reader, sql`SELECT Name FROM mv_infos("database"=${database})`));
   return new Set(rows?.map((row) => row.name));
 }
 
@@ -78,7 +79,7 @@ export async function schemaRows(
   const inInternal = place.catalog === INTERNAL_CATALOG && scopeOf(reader).catalog === INTERNAL_CATALOG;
   const source = inInternal ? sql`information_schema.${view}` : sql`${identifier(place.catalog)}.information_schema.${view}`;
   const only = table === undefined ? sql`` : sql` AND TABLE_NAME = ${table}`;
-  const rows = await optional(
+  const rows = await unlessRefused(
     fieldsOf(reader, sql`SELECT ${fields} FROM ${source} WHERE TABLE_SCHEMA = ${place.database}${only}`),
   );
   return rows?.filter((row) => table === undefined || (row.table_name ?? table) === table);

@@ -2,14 +2,15 @@ import { ENGINE_NOT_SUPPORTED } from '../../errors/reasons/connections';
 import { SluiceError } from '../../errors/sluice-error';
 import { sql, type Sql } from '../../sql/template';
 import { onlyInternalCatalog, type Catalog, type Reader } from '../catalog';
-import { optional } from '../doris/records';
+import { unlessRefused } from '../refusals';
 import { asRecord, infoFields } from './replies';
 
 async function noTables(): Promise<never> {
   throw new SluiceError(ENGINE_NOT_SUPPORTED, 'Redis has keys, not tables.', { hint: 'db_catalog.scan_keys lists them.' });
 }
 
-const valueOf = async (reader: Reader, command: Sql) => (await optional(reader.select<{ value: string }>(command)))?.[0]?.value;
+const valueOf = async (reader: Reader, command: Sql) =>
+  (await unlessRefused(reader.select<{ value: string }>(command)))?.[0]?.value;
 
 export const redisCatalog: Catalog = {
   catalogs: onlyInternalCatalog,

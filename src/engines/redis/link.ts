@@ -11,7 +11,7 @@ import { ErrorReply, type Reply } from './replies';
 import { ReplyReader, type ReplyLimits } from './reply-reader';
 
 /** For our own commands, whose answers are small. */
-export const OWN_LIMITS: ReplyLimits = { valueBytes: 64 * 1024 * 1024, wireBytes: 64 * 1024 * 1024 };
+const OWN_LIMITS: ReplyLimits = { valueBytes: 64 * 1024 * 1024, wireBytes: 64 * 1024 * 1024 };
 
 /** A connection to one node. Its writes are answered in turn. */
 export class Link {

@@ -32,6 +32,8 @@ export function asRecord(reply: TextReply): Partial<Record<string, TextReply>> {
 }
 
 /** The `name:value` lines of INFO or CLUSTER INFO. */
-export function infoFields(reply: TextReply): Partial<Record<string, string>> {
-  return Object.fromEntries([...String(reply).matchAll(/^([^#:\r\n]+):(.*)$/gm)].map(([, name, value]) => [name, value]));
+export function infoLines(text: string): [name: string, value: string][] {
+  return [...text.matchAll(/^([^#:\r\n]+):(.*)$/gm)].map(([, name, value]) => [name!, value!]);
 }
+
+export const infoFields = (reply: TextReply): Partial<Record<string, string>> => Object.fromEntries(infoLines(String(reply)));

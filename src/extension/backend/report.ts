@@ -1,8 +1,8 @@
+import { isRecord } from '../../plan/text/fields';
 import type { Result } from '../../tools/answer';
 import type { Finding } from '../../tools/evidence/findings';
 import type { Fields } from '../../tools/evidence/records';
 import { evidenceOf } from '../../tools/evidence/sources';
-import { isRecord } from '../../tools/text/outline';
 
 const WIDEST_TABLE = 9;
 

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
+import { isRecord } from '../../plan/text/fields';
 import type { Answer } from '../../tools/answer';
-import { isRecord } from '../../tools/text/outline';
 import { showSqlActions, showStep } from './response';
 import type { Exchange, Round, Transcript } from './transcript';
 

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
+import { spelt } from '../../engines/endpoint';
 import { messageOf } from '../../errors/sluice-error';
 import type { Runtime } from '../../runtime/runtime';
 import { createAuthentication } from '../auth/authentication';
@@ -22,8 +23,8 @@ export async function serveOverHttp(service: Service, runtime: Runtime, stop: Ab
   const { settings } = service;
   const server = createListener(settings);
   await once(server.listen(settings.port, settings.host), 'listening');
-  const host = settings.host.includes(':') ? `[${settings.host}]` : settings.host;
-  const local = `${settings.tlsCert ? 'https' : 'http'}://${host}:${(server.address() as AddressInfo).port}`;
+  const { port } = server.address() as AddressInfo;
+  const local = `${settings.tlsCert ? 'https' : 'http'}://${spelt({ host: settings.host, port })}`;
 
   // The port is known only now, and requests that come meanwhile wait.
   const starting = createRouter(service, runtime, new URL(settings.publicUrl ?? local).origin);

@@ -1,5 +1,5 @@
 import { addDetail, type PlanNode, type Role } from '../model';
-import { numberOf } from '../text/json';
+import { numberOf } from '../text/fields';
 
 const ROLES: readonly [RegExp, Role][] = [
   [/SCAN/i, 'scan'],

@@ -1,7 +1,7 @@
 import { addDetail, createNode, type Draft, type PlanNode } from '../model';
 import { unreadable } from '../refusals';
+import { numberOf } from '../text/fields';
 import type { Line } from '../text/frames';
-import { numberOf } from '../text/json';
 import { flatten, Outline } from '../tree';
 import { roleOf, withoutSlots } from './plan-info';
 

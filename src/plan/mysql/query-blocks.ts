@@ -1,5 +1,6 @@
 import { addDetail, createNode, type Draft, type PlanNode, type Role } from '../model';
-import { isFields, numberOf, objectsIn, printed, REPEAT, rowOf, textOf, type Fields } from '../text/json';
+import { isRecord, numberOf, objectsIn, printed, textOf, type Fields } from '../text/fields';
+import { REPEAT, rowOf } from '../text/json';
 import { flatten } from '../tree';
 
 const STEPS = new Map<string, [operator: string, role: Role]>([
@@ -56,7 +57,7 @@ function stepsIn(holder: Fields): PlanNode[] {
     const key = written.split(REPEAT)[0]!;
     if (FIGURES.test(key)) continue;
     const joins = /^(nested_loop|table|block-nl-join|read_sorted_file|range-checked-for-each-record)$/.test(key);
-    const steps = Array.isArray(value) ? objectsIn(value).flatMap(stepsIn) : isFields(value) ? stepsFor(key, value) : [];
+    const steps = Array.isArray(value) ? objectsIn(value).flatMap(stepsIn) : isRecord(value) ? stepsFor(key, value) : [];
     for (const step of steps) {
       if (key.startsWith('range-checked')) addDetail(step, RANGE_CHECKED, 'for each row');
       if (key.endsWith('subqueries')) step.link = 'Subquery';
@@ -81,7 +82,7 @@ function stepsFor(key: string, fields: Fields): PlanNode[] {
   // A sort of a temporary table times itself alone. One that reads a table times that too, and the table counts it as "other".
   if (key === 'filesort' && !fields.table) node.ownMs = ms;
   else node.totalMs = ms;
-  if (key === 'filesort' && isFields(fields.table)) node.children[0]!.ownMs = numberOf(fields.table.r_table_time_ms);
+  if (key === 'filesort' && isRecord(fields.table)) node.children[0]!.ownMs = numberOf(fields.table.r_table_time_ms);
   return [node];
 }
 

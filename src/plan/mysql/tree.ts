@@ -1,7 +1,8 @@
 import { addDetail, createNode, inputsOf, type Draft, type PlanNode, type Role } from '../model';
 import { unreadable } from '../refusals';
+import { numberOf, objectsIn, printed, textOf, type Fields } from '../text/fields';
 import { indentOf, type Line } from '../text/frames';
-import { numberOf, objectsIn, printed, rowOf, textOf, type Fields } from '../text/json';
+import { rowOf } from '../text/json';
 import { unwrap } from '../text/wrapping';
 import { flatten, Outline } from '../tree';
 

@@ -1,5 +1,5 @@
 import { inputsOf, type Draft, type PlanNode, type Role } from '../model';
-import { numberOf } from '../text/json';
+import { numberOf } from '../text/fields';
 import { flatten, sum } from '../tree';
 import { assignOwnTime } from './own-time';
 import { readSegments } from './segments';

@@ -1,5 +1,6 @@
 import { addDetail, createNode, type Draft, type PlanNode } from '../model';
-import { isFields, numberOf, objectsIn, printed, rowOf, textOf, type Fields } from '../text/json';
+import { isRecord, numberOf, objectsIn, printed, textOf, type Fields } from '../text/fields';
+import { rowOf } from '../text/json';
 import { interpret, type Timing } from './operators';
 
 /** The fields that the model holds in places of their own. */
@@ -53,7 +54,7 @@ function readNode(fields: Fields, timings: Map<PlanNode, Timing>): PlanNode {
 
 function copyDetails(fields: Fields, target: Draft | PlanNode): void {
   for (const [key, value] of Object.entries(inPrintedOrder(fields))) {
-    const empty = !value || (typeof value === 'object' && !isFields(value) && printed(value) === '');
+    const empty = !value || (typeof value === 'object' && !isRecord(value) && printed(value) === '');
     if (!TAKEN.test(key) && (!empty || key === 'Slice'))
       addDetail(target, key, printed(key === 'Workers' ? objectsIn(value).map(inPrintedOrder) : value));
   }

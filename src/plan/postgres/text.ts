@@ -1,8 +1,8 @@
 import { addDetail, createNode, type Draft, type PlanNode } from '../model';
 import { NAME, partsOf, unquote } from '../names';
 import { unreadable } from '../refusals';
+import { numberOf } from '../text/fields';
 import { indentOf, type Line } from '../text/frames';
-import { numberOf } from '../text/json';
 import { Nesting, unwrap } from '../text/wrapping';
 import { Outline } from '../tree';
 import { interpret, type Timing } from './operators';

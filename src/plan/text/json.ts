@@ -1,26 +1,7 @@
 import { visit } from 'jsonc-parser';
 import { MAX_LEVELS, tooDeep, unreadable } from '../refusals';
+import type { Fields } from './fields';
 import type { Line } from './frames';
-
-export type Fields = Record<string, unknown>;
-
-export const isFields = (value: unknown): value is Fields => typeof value === 'object' && value !== null && !Array.isArray(value);
-export const objectsIn = (value: unknown) => [value].flat().filter(isFields);
-export const textOf = (value: unknown) => (typeof value === 'string' ? value : undefined);
-
-/** MySQL writes some of its numbers as strings. */
-export function numberOf(value: unknown): number | undefined {
-  const number = typeof value === 'number' ? value : typeof value === 'string' ? parseFloat(value) : NaN;
-  return Number.isFinite(number) && number >= 0 ? number : undefined;
-}
-
-export function printed(value: unknown): string {
-  if (Array.isArray(value)) return value.map(printed).join(value.some(isFields) ? '\n' : ', ');
-  if (!isFields(value)) return String(value ?? '');
-  return Object.entries(value)
-    .map(([key, field]) => `${key}: ${printed(field)}`)
-    .join('  ');
-}
 
 /** No format spends more brackets than this on a level of the plan. */
 const MAX_BRACKETS = MAX_LEVELS * 2 + 20;

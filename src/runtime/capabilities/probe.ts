@@ -35,7 +35,7 @@ export interface Probe {
   remedy?(server: Server, failure: 'denied' | 'missing'): string | undefined;
 }
 
-export const SUPPORTED: ProbeResult = { status: 'supported', reason_code: 'RUNTIME_PROBE_SUCCEEDED' };
+const SUPPORTED: ProbeResult = { status: 'supported', reason_code: 'RUNTIME_PROBE_SUCCEEDED' };
 
 /** A probe that holds if a statement runs. */
 export function statementProbe(id: string, statement: (server: Server) => Sql, remedy?: Probe['remedy']): Probe {

@@ -1,6 +1,6 @@
 import { homedir, userInfo } from 'node:os';
 import { isLoopback, type Endpoint, type Scheme, type TlsMode, type TlsSettings } from '../../engines/endpoint';
-import { badUrl, ENV_REFERENCE, percentDecoded, splitUrl } from './url-parts';
+import { badUrl, ENV_REFERENCE, percentDecoded, splitUrl, type UrlParts } from './url-parts';
 
 const SCHEMES = new Map<string, { scheme: Scheme; port: number; user?: string }>([
   ['postgres', { scheme: 'postgres', port: 5432 }],
@@ -35,9 +35,7 @@ const plainName = (name: string) => name.trim().toLowerCase().replace(/[-_]/g, '
 
 /** Reads a connection URL, taking `${env:NAME}` from the environment as it is now. */
 export function parseUrl(url: string): Endpoint {
-  const parts = splitUrl(
-    url.trim().startsWith('${env:') ? url.replace(/\$\{env:([^}]+)\}/, (_, name) => fromEnvironment(name)) : url,
-  );
+  const parts = partsOfUrl(url);
   const defaults = SCHEMES.get(parts.scheme);
   if (!defaults) throw badUrl(`has the unknown scheme ${parts.scheme}`, `Use one of ${[...SCHEMES.keys()].join(', ')}.`);
 
@@ -68,6 +66,11 @@ export function parseUrl(url: string): Endpoint {
     tls: tlsSettings(options, parts.scheme !== 'rediss' && (socket !== undefined || isLoopback(host))),
     options,
   };
+}
+
+/** A variable at the start stands for the whole URL, so it is read before the URL is split. */
+export function partsOfUrl(url: string): UrlParts {
+  return splitUrl(url.trim().replace(/^\$\{env:([^}]+)\}/, (_, name: string) => fromEnvironment(name)));
 }
 
 function tlsSettings(options: Record<string, string>, local: boolean): TlsSettings {

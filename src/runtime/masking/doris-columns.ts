@@ -1,6 +1,7 @@
 import type { Reader } from '../../engines/catalog';
-import { fieldsOf, optional } from '../../engines/doris/records';
+import { fieldsOf } from '../../engines/doris/records';
 import { scopeOf, tablesIn } from '../../engines/doris/tables';
+import { unlessRefused } from '../../engines/refusals';
 import { identifier, sql } from '../../sql/template';
 import type { Relation } from './definitions';
 
@@ -12,10 +13,10 @@ export async function relationFromColumns(reader: Reader, name: readonly string[
   const scope = scopeOf(reader);
   const [table = '', database = scope.database, catalog = scope.catalog] = name.toReversed();
   if (database === undefined) return undefined;
-  const listed = await optional(tablesIn(reader, { catalog, database }));
+  const listed = await unlessRefused(tablesIn(reader, { catalog, database }));
   if (listed?.find((found) => found.name === table.replace(HISTORY, ''))?.type !== 'table') return undefined;
   const target = identifier(...name);
-  const rows = await optional(
+  const rows = await unlessRefused(
     fieldsOf(reader, HISTORY.test(table) ? sql`DESC ${target}` : sql`SHOW FULL COLUMNS FROM ${target}`),
   );
   const columns = rows?.map(({ field = '', type = '', extra = '' }) => ({

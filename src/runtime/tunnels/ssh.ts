@@ -1,4 +1,4 @@
-import type { Place } from '../../engines/endpoint';
+import { spelt, type Place } from '../../engines/endpoint';
 import type { SshSettings } from '../connections/settings';
 
 export interface Hop {
@@ -7,9 +7,6 @@ export interface Hop {
   readonly why: string;
   readonly hint?: string;
 }
-
-export const spelt = (place: Place) =>
-  'path' in place ? place.path : `${place.host.includes(':') ? `[${place.host}]` : place.host}:${place.port}`;
 
 /** The system's ssh does the work, so its configuration, agent and known hosts all apply. */
 export function sshCommand({ host, identityFile, configFile, jump }: SshSettings, local: Place, target: Place): string[] {

@@ -4,14 +4,14 @@ import { connect, createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Endpoint, Place } from '../../engines/endpoint';
+import { spelt, type Endpoint, type Place } from '../../engines/endpoint';
 import { unreachable } from '../../engines/unreachable';
 import { connectionLost } from '../../engines/wire/channel';
 import { CONNECTION_UNREACHABLE } from '../../errors/reasons/connections';
 import { hasReason, type SluiceError } from '../../errors/sluice-error';
 import type { ConnectionSettings } from '../connections/settings';
 import { KeptProcess } from './kept-process';
-import { failedHop, refusedForwarding, spelt, sshCommand, type Hop } from './ssh';
+import { failedHop, refusedForwarding, sshCommand, type Hop } from './ssh';
 
 const START_TIMEOUT_MS = 30_000;
 const POLL_MS = 25;

@@ -71,7 +71,7 @@ export function checkCommentsAgree(text: string): void {
 }
 
 /** A string with each escaped quote doubled instead. It is as long as before, and ends at the same place under every reading. */
-export function portable({ value }: Token): string {
+function portable({ value }: Token): string {
   return value.replace(/\\[^]/g, (pair) => (pair[1] === value[0] ? pair[1]!.repeat(2) : pair));
 }
 

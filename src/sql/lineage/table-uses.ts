@@ -101,7 +101,7 @@ function collect(parts: Part[], outerCtes: ReadonlySet<string>, found: Name[], j
   });
 }
 
-export const isLateralView = (parts: Part[], at: number) => isKeyword(parts[at], 'lateral') && isKeyword(parts[at + 1], 'view');
+const isLateralView = (parts: Part[], at: number) => isKeyword(parts[at], 'lateral') && isKeyword(parts[at + 1], 'view');
 
 function startsCte(parts: Part[], at: number): boolean {
   const asAt = at + (Array.isArray(parts[at + 1]) ? 2 : 1);

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { INTERNAL_CATALOG } from '../../engines/catalog';
-import { fieldsOf, optional } from '../../engines/doris/records';
+import { fieldsOf } from '../../engines/doris/records';
+import { unlessRefused } from '../../engines/refusals';
 import { probeTimeout, type Probe } from '../../runtime/capabilities/probe';
 import { identifier, joined, sql, type Sql } from '../../sql/template';
 import type { Context } from '../child';
@@ -23,7 +24,7 @@ export const AUDIT_READABLE: Probe = {
     const reader = database.reader({}, probeTimeout(database));
     await reader.select(sql`SELECT * FROM ${AUDIT_LOG} LIMIT 1`);
     // The table is there even while nothing writes to it, which is the default in 2.1.
-    const [setting] = (await optional(fieldsOf(reader, sql`SELECT @@enable_audit_plugin AS recording`))) ?? [];
+    const [setting] = (await unlessRefused(fieldsOf(reader, sql`SELECT @@enable_audit_plugin AS recording`))) ?? [];
     if (!/^(0|false)$/i.test(setting?.recording ?? '')) return undefined;
     return { ...switchedOff('Doris writes nothing to its audit log table.'), remedy: SWITCH_ON };
   },

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { groupBy } from '../../engines/catalog';
+import { SEVERITIES } from '../../plan/findings/finding';
 import { escapeText } from '../text/escape';
 import { fields, type Fields } from './records';
 
-const SEVERITIES = ['high', 'medium', 'low'] as const;
 const MOST_OF_A_KIND = 10;
 
 const findingSchema = z.object({

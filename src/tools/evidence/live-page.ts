@@ -1,13 +1,12 @@
 import { ARGUMENT_INVALID } from '../../errors/reasons/calls';
 import { SluiceError } from '../../errors/sluice-error';
-import type { List } from '../lists';
+import { DEFAULT_LIMIT, type List } from '../lists';
 
 export interface Paging {
   limit?: number;
   page?: string | number;
 }
 
-const DEFAULT_LIMIT = 200;
 const MOST_A_PAGE = 1000;
 const DEEPEST = 100_000;
 

@@ -8,7 +8,7 @@ import { isTrue, type Row } from './records';
 type Remedy = (server: Server) => string;
 
 /** The account as a GRANT has to spell it. */
-export function accountOf({ engine, user, dialect }: Server): string {
+function accountOf({ engine, user, dialect }: Server): string {
   if (engine === 'postgres' || engine === 'cloudberry') return dialect.displayName(user);
   if (user.startsWith("'")) return user;
   const at = user.lastIndexOf('@');
@@ -98,7 +98,7 @@ export const ALL_STATISTICS = conditionProbe(
   grant('pg_monitor'),
 );
 
-export function postgresSetting(name: string, limitation: string): Probe {
+function postgresSetting(name: string, limitation: string): Probe {
   const remedy = () => `ALTER SYSTEM SET ${name} = on; SELECT pg_reload_conf();`;
   return conditionProbe(`${name}_on`, sql`SELECT current_setting(${name})`, switchedOff(limitation), remedy);
 }

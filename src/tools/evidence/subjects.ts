@@ -49,3 +49,9 @@ export function isOpen({ database: { confinement } }: Context, database: unknown
 
 /** A condition that holds when no filter was given. */
 export const equals = (column: Sql, value: string | undefined) => (value === undefined ? sql`1 = 1` : sql`${column} = ${value}`);
+
+/** Whether the name stands in the text as a whole word. */
+export function namesTable(text: unknown, table: string): boolean {
+  const escaped = table.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  return new RegExp(`(?<![\\w$])${escaped}(?![\\w$])`, 'i').test(String(text ?? ''));
+}

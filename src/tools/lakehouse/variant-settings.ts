@@ -1,7 +1,8 @@
 import gte from 'semver/functions/gte';
 import type { TableColumn, TableDetail } from '../../engines/catalog';
+import { propertiesIn } from '../../engines/doris/properties';
 import type { Context } from '../child';
-import { definitionOf, propertiesIn } from '../evidence/doris-definition';
+import { definitionOf } from '../evidence/doris-definition';
 import { amount, isTrue, type Fields } from '../evidence/records';
 
 /** How Doris stores a VARIANT column, from its type and its table's properties. */

@@ -1,7 +1,8 @@
 import * as z from 'zod';
-import { fieldsOf, isYes, optional } from '../../engines/doris/records';
+import { fieldsOf, isYes } from '../../engines/doris/records';
 import { flightOf } from '../../engines/doris/server';
 import type { Address } from '../../engines/hosts';
+import { unlessRefused } from '../../engines/refusals';
 import type { Database } from '../../runtime/database';
 import { sql } from '../../sql/template';
 import { defineChild } from '../child';
@@ -50,7 +51,7 @@ export const getAdbcConnectionInfo = defineChild({
 async function backendsOf(database: Database): Promise<readonly Address[] | undefined> {
   const { backends, backendPort } = flightOf(database.server)!;
   if (backends.length > 0) return backends;
-  const listed = await optional(fieldsOf(database.reader(), sql`SHOW BACKENDS`));
+  const listed = await unlessRefused(fieldsOf(database.reader(), sql`SHOW BACKENDS`));
   return listed?.flatMap(({ host, alive, arrowflightsqlport }) => {
     const port = backendPort ?? Number(arrowflightsqlport);
     return host && isYes(alive) && port > 0 ? { host, port } : [];

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { distinct, name, scope, table } from '../arguments';
 
-export const METRICS = ['l2', 'cosine', 'inner_product', 'l1'] as const;
+const METRICS = ['l2', 'cosine', 'inner_product', 'l1'] as const;
 export type Metric = (typeof METRICS)[number];
 
 const scalar = z.union([z.string().max(16_384), z.number(), z.boolean()]);

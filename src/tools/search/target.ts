@@ -9,7 +9,7 @@ import { writtenOut } from '../../sql/written-out';
 import type { Context } from '../child';
 import { sameWord } from '../evidence/records';
 import { consult } from '../evidence/sources';
-import { fullName, subjectOf } from '../evidence/subjects';
+import { columnOf, fullName, subjectOf } from '../evidence/subjects';
 import type { Subject } from './arguments';
 import { indexesOn, kindOf, namesOf } from './columns';
 import type { SearchEngine, SearchIndex, VectorEngine } from './engine';
@@ -72,11 +72,7 @@ export class Target {
   }
 
   column(name: string): TableColumn {
-    const { columns, sqlName } = this.table;
-    const column = columns.find((column) => column.name === name) ?? columns.find((column) => sameWord(column.name, name));
-    if (!column)
-      throw badArgument(`${sqlName} has no column ${name} that this account may read.`, `Columns: ${namesOf(columns)}.`);
-    return column;
+    return columnOf(this.table, name, ARGUMENT_INVALID);
   }
 
   /** Without a name, the only one that has an index, or else the only one. */

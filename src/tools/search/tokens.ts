@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { propertiesIn } from '../../engines/doris/properties';
 import { fieldsOf } from '../../engines/doris/records';
 import { ANALYZER_NOT_FOUND, TOKENS_INVALID } from '../../errors/reasons/search';
 import { SluiceError } from '../../errors/sluice-error';
@@ -6,7 +7,6 @@ import { sql } from '../../sql/template';
 import type { Context } from '../child';
 import { parsed } from '../evidence/records';
 import { consult, read } from '../evidence/sources';
-import { propertiesIn } from './engines/doris';
 import { configurationNamed } from './engines/postgres-text';
 import type { AnalysisArguments } from './preview-text-analysis';
 import { badArgument } from './target';

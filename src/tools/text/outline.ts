@@ -1,11 +1,9 @@
 import type { Cell } from '../../engines/rows';
+import { isRecord, type Fields } from '../../plan/text/fields';
 import type { Notes } from '../child';
 import type { List } from '../lists';
 import { escapeCell, escapeText, line, row } from './escape';
 
-type Fields = Record<string, unknown>;
-
-export const isRecord = (value: unknown): value is Fields => typeof value === 'object' && value !== null && !Array.isArray(value);
 const isEmpty = (value: unknown) =>
   value === undefined || value === null || (typeof value === 'object' && Object.keys(value).length === 0);
 const isFlat = (value: unknown): boolean => (Array.isArray(value) ? value.every(isScalar) : isScalar(value));

@@ -4,7 +4,7 @@ import type { Root } from 'protobufjs';
 import { BACKEND_UNAVAILABLE, PERMISSION_DENIED } from '../../../errors/reasons/calls';
 import { ADBC_FAILED } from '../../../errors/reasons/doris';
 import { SluiceError } from '../../../errors/sluice-error';
-import { addressOf, type Endpoint } from '../../endpoint';
+import { spelt, type Endpoint } from '../../endpoint';
 import { addressesIn, hostsOf, type Address } from '../../hosts';
 import { placeOf } from '../../place';
 import { connectionLost } from '../../wire/channel';
@@ -166,12 +166,11 @@ export class FlightClient {
   }
 
   private async channelTo(node: Address): Promise<Grpc.Client> {
-    const at = (place: Address) => ({ ...this.endpoint, socket: undefined, ...place });
-    const place = await placeOf(at(node));
-    const target = 'path' in place ? `unix:${place.path}` : `dns:${addressOf(at(place))}`;
+    const place = await placeOf({ ...this.endpoint, socket: undefined, ...node });
+    const target = 'path' in place ? `unix:${place.path}` : `dns:${spelt(place)}`;
     // Through a tunnel, TLS still has to check the node's own name.
     const name = this.endpoint.tunnel && {
-      'grpc.default_authority': addressOf(at(node)),
+      'grpc.default_authority': spelt(node),
       'grpc.ssl_target_name_override': node.host,
     };
     if (!this.channels.has(target)) {

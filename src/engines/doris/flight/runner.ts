@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import type { SluiceError } from '../../../errors/sluice-error';
 import { quoteName } from '../../../sql/mysql/dialect';
 import type { Endpoint } from '../../endpoint';
+import { unlessRefused } from '../../refusals';
 import type { RowSet } from '../../rows';
 import type { Step } from '../../session';
 import { WHOLE } from '../../wire/exchange';
-import { optional } from '../records';
 import { FlightClient } from './client';
 import { readRows } from './rows';
 
@@ -48,6 +48,6 @@ export class FlightRunner {
   }
 
   private attempt(text: string): Promise<RowSet | undefined> {
-    return optional(readRows(this.client.query(text), WHOLE));
+    return unlessRefused(readRows(this.client.query(text), WHOLE));
   }
 }

@@ -3,7 +3,7 @@ import { SluiceError } from '../../../errors/sluice-error';
 import { commandName } from '../../../sql/redis/dialect';
 import type { Bytes } from '../../../sql/redis/quoting';
 import { unlessError } from '../errors';
-import { asList, unfinished, type Reply } from '../replies';
+import { asList, infoLines, unfinished, type Reply } from '../replies';
 import { byIndex, byLimit, memberColumns, sortedRange, streamRange, streamsRead } from './ranges';
 import { integerOf, optionAt, tabled, withoutOption, type Part, type Read, type Reading } from './reading';
 import { oneStep, scanInstead } from './scans';
@@ -117,7 +117,7 @@ const total = (replies: (Reply | undefined)[]) =>
 
 const info: Read = async (args, reading) => {
   const reply = await reading.ask(args);
-  const rows = [...String(reply).matchAll(/^([^#:\r\n]+):(.*)$/gm)].map(([, field, value]) => [field!, value!]);
+  const rows = infoLines(String(reply));
   return { columns: ['field', 'value'], rows, more: unfinished.has(asList(reply)) };
 };
 

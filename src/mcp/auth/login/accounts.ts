@@ -3,7 +3,8 @@ import type { EngineName } from '../../../engines/session';
 import { SluiceError } from '../../../errors/sluice-error';
 import { Connection } from '../../../runtime/connection';
 import type { ConnectionSettings } from '../../../runtime/connections/settings';
-import { joinUrl, splitUrl } from '../../../runtime/connections/url-parts';
+import { partsOfUrl } from '../../../runtime/connections/url';
+import { joinUrl } from '../../../runtime/connections/url-parts';
 import { log } from '../../http/messages';
 
 /** The causes of a failure that are the server's word on the account. */
@@ -16,7 +17,7 @@ export interface Account {
 
 /** The same server and rules under another account, with no credential of the service's own left to fall back on. */
 export function asAccount({ passwordCommand, ...settings }: ConnectionSettings, { user, password }: Account): ConnectionSettings {
-  const parts = splitUrl(settings.url.replace(/^\$\{env:([^}]+)\}/, (_, name: string) => process.env[name] ?? ''));
+  const parts = partsOfUrl(settings.url);
   const isCredential = (pair: string) => /^(user|password|ssl(cert|key|password))=/i.test(pair.replace(/[-_\s]/g, ''));
   const query = parts.query?.split('&').filter((pair) => !isCredential(pair));
   const account = { user: encodeURIComponent(user), password: encodeURIComponent(password) };

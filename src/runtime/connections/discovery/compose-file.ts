@@ -1,3 +1,4 @@
+import { isRecord } from '../../../plan/text/fields';
 import { placeIn } from '../../../sql/refusal';
 import { interpolated, readVariables, type Variables } from '../../files/dotenv';
 import { fromParts, type Found, type Parts } from './found';
@@ -44,7 +45,7 @@ const IMAGES: readonly Image[] = [
 ];
 
 const listOf = (value: unknown): unknown[] => (value === undefined || value === null ? [] : [value].flat());
-const fieldsOf = (value: unknown) => (typeof value === 'object' && value !== null ? (value as Record<string, unknown>) : {});
+const fieldsOf = (value: unknown) => (isRecord(value) ? value : {});
 
 /** The database services that publish their port. `readBeside` gives the text of a file next to the compose file. */
 export async function servicesIn(text: string, readBeside: (name: string) => Promise<string>): Promise<Found[]> {

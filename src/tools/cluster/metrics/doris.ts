@@ -1,7 +1,8 @@
 import { dataOf, type HttpOptions } from '../../../engines/doris/http';
-import { fieldsOf, optional } from '../../../engines/doris/records';
+import { fieldsOf } from '../../../engines/doris/records';
 import { httpOf } from '../../../engines/doris/server';
 import type { Address } from '../../../engines/hosts';
+import { unlessRefused } from '../../../engines/refusals';
 import { OBJECT_NOT_FOUND, PERMISSION_DENIED } from '../../../errors/reasons/calls';
 import { HTTP_INVALID_RESPONSE } from '../../../errors/reasons/doris';
 import { METRICS_UNAVAILABLE } from '../../../errors/reasons/operations';
@@ -95,7 +96,7 @@ export function metricsPresent(id: string, ...kinds: RegExp[]): Probe {
 async function identified({ database }: Context, role: Role) {
   const addresses = addressesOf(database, role);
   const listing = role === 'fe' ? sql`SHOW FRONTENDS` : sql`SHOW BACKENDS`;
-  const listed = (addresses.length > 0 && (await optional(fieldsOf(database.reader(), listing)))) || [];
+  const listed = (addresses.length > 0 && (await unlessRefused(fieldsOf(database.reader(), listing)))) || [];
   return addresses.map(({ host, port }) => {
     const onHost = listed.filter((row) => (row.host ?? row.ip) === host);
     const row = onHost.length === 1 ? onHost[0] : onHost.find(({ httpport }) => Number(httpport) === port);

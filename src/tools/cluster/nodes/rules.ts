@@ -1,8 +1,8 @@
 import { rule } from '../../evidence/findings';
 import { amount, type Fields } from '../../evidence/records';
 
-const LAG_BYTES = 16 * 2 ** 20;
-const LAG_SECONDS = 10;
+export const LAG_BYTES = 16 * 2 ** 20;
+export const LAG_SECONDS = 10;
 
 export const NODE_DOWN = rule('NODE_DOWN', 'high', 'The node is not serving');
 export const STOPPED = rule('REPLICATION_STOPPED', 'high', "The replica is not applying its source's changes");

@@ -1,4 +1,5 @@
-import { fieldsOf, optional } from '../../../engines/doris/records';
+import { fieldsOf } from '../../../engines/doris/records';
+import { unlessRefused } from '../../../engines/refusals';
 import { TASKS_UNAVAILABLE } from '../../../errors/reasons/operations';
 import { sql } from '../../../sql/template';
 import type { Context } from '../../child';
@@ -38,7 +39,7 @@ export function dorisTasks(context: Context, types: string[]): Promise<Task[]> {
 /** This listing has the figures, but no state: a query that waits in a queue is in it too. */
 async function currentQueries(context: Context): Promise<Row[]> {
   const rows = await read(context, 'SHOW PROC /current_queries', CURRENT_QUERIES);
-  const known = await optional(fieldsOf(context.database.reader(), STATES));
+  const known = await unlessRefused(fieldsOf(context.database.reader(), STATES));
   const states = new Map(known?.map((row) => [row.query_id, row.query_status]));
   return rows.map((row) => ({ ...row, query_status: row.query_status ?? states.get(String(row.query_id)) ?? 'RUNNING' }));
 }

@@ -4,6 +4,13 @@ import { amounts, pick, textOf } from '../../evidence/records';
 import { pairsIn, readEveryNode } from '../../evidence/redis';
 import type { Task } from './blocking';
 
+const STATES = [
+  ['b', 'blocked'],
+  ['x', 'in transaction'],
+  ['P', 'subscribed'],
+  ['O', 'monitoring'],
+] as const;
+
 /** Redis runs one command at a time, so its tasks are its clients. Those that wait come first. */
 export async function redisClients(context: Context): Promise<Task[]> {
   const nodes = await readEveryNode(context, TASKS_UNAVAILABLE, 'CLIENT', 'LIST');
@@ -28,10 +35,3 @@ export async function redisClients(context: Context): Promise<Task[]> {
   );
   return tasks.sort((a, b) => Number(a.fields.state === 'idle') - Number(b.fields.state === 'idle'));
 }
-
-const STATES = [
-  ['b', 'blocked'],
-  ['x', 'in transaction'],
-  ['P', 'subscribed'],
-  ['O', 'monitoring'],
-] as const;

@@ -14,10 +14,9 @@ import {
 } from '../../evidence/doris-audit';
 import { amounts, parsed, sameWord, textOf, type Row } from '../../evidence/records';
 import { read, warn } from '../../evidence/sources';
-import { isOpen } from '../../evidence/subjects';
+import { isOpen, namesTable } from '../../evidence/subjects';
 import { idIn, partsOf } from '../../lineage/flows';
 import { isOpenObject, usesIn } from '../../lineage/statements';
-import { namesTable } from '../../pipeline/jobs/job';
 
 const COLUMNS = words(`query_id stmt_id time user catalog db state error_code query_time scan_bytes scan_rows return_rows
   stmt_type queried_tables_and_views stmt`);

@@ -6,9 +6,8 @@ import type { AuditEnd, AuditStart } from '../../../runtime/audit';
 import type { Context } from '../../child';
 import { among, foreignSql, parsed } from '../../evidence/records';
 import { consult } from '../../evidence/sources';
-import { isOpen } from '../../evidence/subjects';
+import { isOpen, namesTable } from '../../evidence/subjects';
 import { partsOf } from '../../lineage/flows';
-import { namesTable } from '../../pipeline/jobs/job';
 import type { AuditFilter } from './doris';
 
 type Line = { time: string } & (({ event: 'start' } & AuditStart) | ({ event: 'end' } & AuditEnd));

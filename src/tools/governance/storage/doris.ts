@@ -1,8 +1,9 @@
 import type { TableDetail } from '../../../engines/catalog';
+import { propertiesIn } from '../../../engines/doris/properties';
 import { bytesOf } from '../../../engines/doris/records';
 import { sql } from '../../../sql/template';
 import type { Context } from '../../child';
-import { definitionOf, propertiesIn } from '../../evidence/doris-definition';
+import { definitionOf } from '../../evidence/doris-definition';
 import { rule } from '../../evidence/findings';
 import { amount, amounts, isTrue, keysWhere, pick } from '../../evidence/records';
 import { optional, read, readOptional } from '../../evidence/sources';

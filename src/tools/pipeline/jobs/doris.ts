@@ -18,9 +18,9 @@ import {
   type Row,
 } from '../../evidence/records';
 import { read } from '../../evidence/sources';
-import { databaseOf } from '../../evidence/subjects';
+import { databaseOf, namesTable } from '../../evidence/subjects';
 import { usesIn } from '../../lineage/statements';
-import { FAILURES, hasFailed, namesTable, UNHEALTHY, type Job, type JobSources } from './job';
+import { FAILURES, hasFailed, UNHEALTHY, type Job, type JobSources } from './job';
 
 const ROUTINE_LAG = rule('ROUTINE_LOAD_LAG_RECORDED', 'medium', 'Messages wait to be loaded');
 

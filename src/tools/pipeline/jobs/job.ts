@@ -21,8 +21,3 @@ export const hasFailed = (state: unknown) => /^(cancell?ed|fail(ed)?|paused|stop
 export const isRunning = (state: unknown) =>
   /^(pending|etl|loading|running|need_schedule|waiting_txn|initializing|active|enabled|lagging)$/.test(String(state));
 export const hasCompleted = (state: unknown) => /^(finished|success|visible|succeeded)$/.test(String(state));
-
-export function namesTable(text: unknown, table: string): boolean {
-  const escaped = table.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-  return new RegExp(`(?<![\\w$])${escaped}(?![\\w$])`, 'i').test(String(text ?? ''));
-}

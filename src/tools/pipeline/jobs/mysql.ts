@@ -2,14 +2,13 @@ import type { Scope } from '../../../engines/catalog';
 import { databaseOf } from '../../../engines/mysql/tables';
 import { identifier, sql } from '../../../sql/template';
 import type { Context } from '../../child';
+import { LAG_SECONDS } from '../../cluster/nodes/rules';
 import { catchUpAdvice, replicationChannels } from '../../evidence/mysql-replication';
 import { holds, PERFORMANCE_SCHEMA } from '../../evidence/probes';
 import { amount, pick, textOf } from '../../evidence/records';
 import { read, readOptional } from '../../evidence/sources';
-import { equals } from '../../evidence/subjects';
-import { BEHIND, FAILURES, namesTable, UNHEALTHY, type Job, type JobSources } from './job';
-
-const LAG_SECONDS = 10;
+import { equals, namesTable } from '../../evidence/subjects';
+import { BEHIND, FAILURES, UNHEALTHY, type Job, type JobSources } from './job';
 
 const RUNS = sql`SELECT object_schema, object_name, count_star, sum_errors
   FROM performance_schema.events_statements_summary_by_program WHERE object_type = 'EVENT'`;

@@ -2,6 +2,7 @@ import type { Scope } from '../../../engines/catalog';
 import { sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { WAL_POSITION } from '../../cluster/nodes/postgres';
+import { LAG_BYTES } from '../../cluster/nodes/rules';
 import { rule } from '../../evidence/findings';
 import { statisticsViews } from '../../evidence/postgres-views';
 import { pick, type Row } from '../../evidence/records';
@@ -10,7 +11,6 @@ import { BEHIND, FAILURES, UNHEALTHY, type Job, type JobSources } from './job';
 
 const SLOT_IDLE = rule('REPLICATION_SLOT_INACTIVE', 'medium', 'Nothing reads the slot, so it holds WAL on disk');
 const SLOT_LOST = rule('REPLICATION_SLOT_LOST', 'high', 'The WAL that the slot needs is gone');
-const LAG_BYTES = 16 * 2 ** 20;
 
 const COPIES = sql`
   SELECT 'copy' AS job_type, p.pid::text AS job_id, p.datname AS database, c.relname AS table, 'running' AS state,

@@ -44,7 +44,7 @@ function headline({ engine, measured, executionMs, planningMs, weight }: Plan): 
   return [`${PRODUCTS[engine]} profile`, ...times, weight === 'time' && 'times are own times'].filter(Boolean).join(', ');
 }
 
-export function findingLines({ severity, code, node, evidence, fix }: Finding): string {
+function findingLines({ severity, code, node, evidence, fix }: Finding): string {
   return `${severity} ${code}${node ? ` [${node}]` : ''}: ${escapeText(clip(evidence, 240))}\n fix: ${escapeText(fix)}`;
 }
 

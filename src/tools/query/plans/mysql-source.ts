@@ -10,7 +10,7 @@ import { sql } from '../../../sql/template';
 import { planText, textOfRows } from './plan-text';
 import type { PlanSource } from './sources';
 
-const COUNTERS = sql`SHOW SESSION STATUS WHERE Variable_name IN ('Sort_merge_passes', 'Created_tmp_files', 
+const COUNTERS = sql`SHOW SESSION STATUS WHERE Variable_name IN ('Sort_merge_passes', 'Created_tmp_files',
   'Created_tmp_disk_tables', 'Max_execution_time_exceeded')`;
 const load = sql`SHOW GLOBAL STATUS WHERE Variable_name IN ('Threads_running', 'Innodb_row_lock_current_waits')`;
 

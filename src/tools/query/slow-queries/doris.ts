@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { countOf, fieldsOf, optional, type Fields } from '../../../engines/doris/records';
+import { countOf, fieldsOf, type Fields } from '../../../engines/doris/records';
+import { unlessRefused } from '../../../engines/refusals';
 import type { Finding } from '../../../plan/findings/finding';
 import { count, duration } from '../../../plan/wording';
 import { lex } from '../../../sql/doris/lexer';
@@ -43,7 +44,7 @@ export const dorisSlowQueries: SlowQueryVariant = {
 /** An earlier query's line in the audit log: as it may be shown, and as a request to plan it again. */
 export async function auditRecord(queryId: string, context: Context) {
   const reading = fieldsOf(context.database.reader(), sql`SELECT * FROM ${AUDIT_LOG} WHERE query_id = ${queryId} LIMIT 1`);
-  const row = (await optional(reading))?.find((found) => found.query_id === queryId);
+  const row = (await unlessRefused(reading))?.find((found) => found.query_id === queryId);
   const request = { sql: row?.stmt, catalog: row?.catalog || undefined, database: bareDatabase(row?.db) || undefined };
   return row && { shown: toSlowQuery(row, context), request };
 }

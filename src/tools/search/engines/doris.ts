@@ -1,4 +1,5 @@
 import { groupBy, type TableDetail } from '../../../engines/catalog';
+import { propertiesIn } from '../../../engines/doris/properties';
 import { fieldsOf } from '../../../engines/doris/records';
 import { ROW_KEY_REQUIRED, TEXT_INDEX_REQUIRED } from '../../../errors/reasons/search';
 import { SluiceError } from '../../../errors/sluice-error';
@@ -38,10 +39,6 @@ export const dorisSearch: SearchEngine = {
     random: sql`random()`,
   },
 };
-
-export function propertiesIn(text = ''): Record<string, string> {
-  return Object.fromEntries([...text.matchAll(/"([^"]+)"\s*[=:]\s*"([^"]*)"/g)].map(([, key, value]) => [key, value]));
-}
 
 async function indexesOf(context: Context, table: TableDetail): Promise<SearchIndex[]> {
   const rows = await fieldsOf(context.database.reader(), sql`SHOW INDEX FROM ${fullName(context, table)}`);

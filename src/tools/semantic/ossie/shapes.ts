@@ -5,7 +5,7 @@ import type { View, VisibleDataset, VisibleMetric } from './visibility';
 /** How much prose is kept. Examples go first when room is short, and then descriptions. */
 export type Detail = 'full' | 'no examples' | 'bare';
 
-export function annotationOf({ ai_context }: Pick<Field, 'ai_context'>, detail: Detail) {
+function annotationOf({ ai_context }: Pick<Field, 'ai_context'>, detail: Detail) {
   if (!ai_context) return null;
   const { synonyms = [], instructions, examples } = ai_context;
   return { trust: 'administrator_annotation', synonyms, instructions, examples: detail === 'full' ? examples : undefined };
@@ -18,7 +18,7 @@ const prose = (item: Pick<Field, 'description' | 'ai_context'>, detail: Detail) 
 
 const expressionsOf = (item: Field | Metric) => [{ dialect: 'ANSI_SQL', expression: ansiOf(item)! }];
 
-export function datasetShape(dataset: VisibleDataset, detail: Detail, withBinding: boolean) {
+function datasetShape(dataset: VisibleDataset, detail: Detail, withBinding: boolean) {
   const { name, primary_key, unique_keys, place, table } = dataset;
   const fields = dataset.fields.map((field) => ({
     name: field.name,
@@ -38,12 +38,12 @@ export function datasetShape(dataset: VisibleDataset, detail: Detail, withBindin
   };
 }
 
-export function metricShape(metric: VisibleMetric, detail: Detail) {
+function metricShape(metric: VisibleMetric, detail: Detail) {
   const { name, datatype = null, dependencies } = metric;
   return { name, datatype, expressions: expressionsOf(metric), dependencies, ...prose(metric, detail) };
 }
 
-export function relationshipShape(link: Relationship, detail: Detail) {
+function relationshipShape(link: Relationship, detail: Detail) {
   const { name, from, to, from_columns, to_columns } = link;
   return { name, from, to, from_columns, to_columns, ai_context: annotationOf(link, detail) };
 }
