@@ -12,6 +12,7 @@ test('without vscode.lm and vscode.chat, every view and command is still registe
       get: (target, key) => (key === 'then' ? undefined : key === 'prototype' ? target.prototype : anything()),
       apply: (_target, _this, [first]) => (named.push(first), anything()),
       construct: anything,
+      set: () => true,
     });
   const namespaces = 'commands window workspace languages Uri EventEmitter CodeLens StatusBarAlignment ExtensionMode'.split(' ');
   const vscode = Object.fromEntries(namespaces.map((name) => [name, anything()]));
