@@ -114,14 +114,12 @@ export const FLOWS = {
     "SELECT 'kind' AS attname, tablename, most_common_vals FROM pg_stats WHERE attname = 'email' OR attname = 'kind'": '--M',
     "SELECT tablename, attname, most_common_vals FROM pg_stats WHERE tablename LIKE 'many%'": '--M',
     'SELECT stavalues1::text FROM pg_statistic': 'M',
-    'SELECT pid, query FROM pg_stat_activity WHERE pid = pg_backend_pid()': '-M',
     [`WITH RECURSIVE r AS (SELECT id, contact FROM renamed UNION ALL SELECT id, contact FROM r)
       CYCLE contact SET seen USING path SELECT id, path FROM r LIMIT 4`]: '-M',
   },
   mysql: {
     'SELECT `EMAIL`, shop.people.Email, BINARY email, id AND phone, name "email", NOT phone FROM shop.people': 'MMMM-M',
     'SELECT email AS e, (SELECT e) FROM people': 'MM',
-    'SELECT id, info FROM information_schema.processlist WHERE id = connection_id()': '-M',
     'SELECT `upper(email)`, name FROM (SELECT upper(email), name FROM people) t': 'M-',
     "SELECT group_concat(name ORDER BY email SEPARATOR ';'), group_concat(DISTINCT email) FROM people": '-M',
     'SELECT p.name, q.email FROM people p USE INDEX FOR ORDER BY (PRIMARY) STRAIGHT_JOIN people q': '-M',

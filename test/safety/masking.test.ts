@@ -3,8 +3,9 @@ import { before, test } from 'node:test';
 import { serve } from '../clients/mcp';
 import { eventually } from '../servers/process';
 import { startProxy } from '../servers/proxy';
-import { describeOnEngines } from '../servers/sql-servers';
+import { createNumbers, describeOnEngines } from '../servers/sql-servers';
 import { FLOWS, SCHEMAS } from './masking-cases';
+import { SHOP, SHOP_FLOWS } from './masking-shop';
 
 const QUERY = 'db_query.execute_query';
 const MASKED = '[masked]';
@@ -15,16 +16,20 @@ describeOnEngines('masking', (server) => {
   let sluice, text;
   before(async () => {
     await server.admin(SCHEMAS[family]);
+    await server.admin(SHOP[family]);
     [sluice, text] = await Promise.all([serve({ url: server.url }), serve({ url: server.url, output: 'text' })]);
   });
 
   test('the mask follows the data', async () => {
     const wrong = [];
-    for (const [sql, expected] of Object.entries({ ...FLOWS.all, ...FLOWS[family], ...FLOWS[`only ${server.engine}`] })) {
+    const flows = [FLOWS, SHOP_FLOWS].flatMap((set) =>
+      Object.entries({ ...set.all, ...set[family], ...set[`only ${server.engine}`] }),
+    );
+    for (const [sql, expected] of flows) {
       const answer = await sluice.envelope(QUERY, { sql });
       const { columns = [], rows } = answer.data ?? {};
       const found = columns.map((_, index) => (rows.some((row) => row[index] === MASKED) ? 'M' : '-')).join('');
-      if (found !== expected || /leak|5550100/i.test(JSON.stringify(rows)))
+      if (found !== expected || /leak|6c65616b|5550100/i.test(JSON.stringify(rows)))
         wrong.push([sql, expected, found, answer.error?.message]);
     }
     assert.deepEqual(wrong, []);
@@ -59,10 +64,47 @@ describeOnEngines('masking', (server) => {
     assert.equal(cut.split('\n')[1], MASKED);
   });
 
-  test('the process list shows no statement text', { skip: postgres }, async () => {
-    const { data, metadata } = await sluice.envelope(QUERY, { sql: 'SHOW FULL PROCESSLIST' });
-    assert.deepEqual(metadata.masked, ['Info']);
-    assert.ok(data.rows.some((row) => row[7] === MASKED && row[4] === 'Query'));
+  test('a value is masked by the key that stands beside it', { skip: !postgres }, async () => {
+    for (const sql of [
+      'SELECT e.* FROM members, jsonb_each_text(profile) e',
+      'SELECT (jsonb_each_text(profile)).* FROM members',
+      'SELECT key, value FROM member_facts',
+      'WITH c AS (SELECT k, v FROM members, json_each_text(profile_text::json) e (k, v)) SELECT k, max(v) FROM c GROUP BY k',
+    ]) {
+      const { plan, userSsn, contact } = Object.fromEntries(await sluice.rows(sql));
+      assert.deepEqual([plan, userSsn, JSON.parse(contact)], ['pro', MASKED, { city: 'Oslo', email: MASKED }], sql);
+    }
+    const totals = 'SELECT key, sum(value::int) FROM members, jsonb_each_text(usage_by_day) GROUP BY ROLLUP (key) ORDER BY 1';
+    assert.deepEqual((await sluice.rows(totals)).flat(), ['mon', 7, 'tue', 3, null, MASKED]);
+  });
+
+  test('JSON that is rare in a text column is still found', async () => {
+    await createNumbers(server);
+    await server.admin(`CREATE TABLE journal (id int PRIMARY KEY, line text, body_json text);
+      INSERT INTO journal SELECT a.n * 3 + b.n, 'started', NULL FROM numbers a, numbers b WHERE b.n <= 3 ORDER BY 1;
+      INSERT INTO journal VALUES (9999, '{"email": "leak", "n": 1}', '{"email": "leak"}')`);
+    // Beyond the sample, the piece itself, the statement and the column's name tell.
+    const pieces = `substr(line, 6), replace(line, '"', ''), substr(line, position('"email"' IN line) + 10, 4), substr(body_json, 12, 4)`;
+    assert.deepEqual(await sluice.rows(`SELECT ${pieces} FROM journal WHERE id = 9999`), [Array(4).fill(MASKED)]);
+    assert.deepEqual(await sluice.rows('SELECT substr(line, 6) FROM journal WHERE id = 4'), [['ed']]);
+    if (!postgres) return;
+    await server.admin(
+      'CREATE TABLE analysed AS SELECT * FROM journal ORDER BY id; INSERT INTO analysed TABLE analysed; ANALYZE',
+    );
+    assert.deepEqual(await sluice.rows('SELECT DISTINCT substr(line, 12, 4) FROM analysed WHERE id = 9999'), [[MASKED]]);
+  });
+
+  test('an account that reads only a view has its texts sampled there', async () => {
+    await server.admin(
+      postgres
+        ? "CREATE ROLE viewer LOGIN PASSWORD 'word'; GRANT SELECT ON member_cards TO viewer"
+        : `CREATE USER viewer@'%' IDENTIFIED BY 'word'; CREATE USER viewer@localhost IDENTIFIED BY 'word';
+          GRANT SELECT, SHOW VIEW ON member_cards TO viewer@'%', viewer@localhost`,
+    );
+    const viewer = await serve({ url: server.urlFor('viewer:word') });
+    const rows = await viewer.rows('SELECT substr(card, 67, 4), substr(name, 5) FROM member_cards WHERE id = 1');
+    // Without the table's columns, nothing is known of those of a MySQL view.
+    assert.deepEqual(rows, [[MASKED, postgres ? 'King' : MASKED]]);
   });
 
   test('a result that is stopped early is masked too', async () => {
@@ -80,11 +122,13 @@ describeOnEngines('masking', (server) => {
           'SELECT current_setting(email) FROM people',
           'SELECT doc::text::int FROM people',
           'SELECT complains()',
+          'SELECT id FROM members WHERE substr(profile_text, 67, 4)::int = 1',
           'SELECT count(p::text::int) FROM people p',
         ]
       : [
           "SELECT extractvalue(1, concat('~', (SELECT email FROM people WHERE id = 1)))",
           "SELECT updatexml(1, concat('~', (SELECT contact FROM renamed WHERE id = 1)), 1)",
+          "SHOW TABLES WHERE extractvalue(1, concat('~', (SELECT email FROM people WHERE id = 1)))",
         ];
     for (const sql of failing) {
       const error = await sluice.queryError(sql);
@@ -182,11 +226,17 @@ describeOnEngines('masking', (server) => {
     await far.rows('SELECT 1');
     for (const sql of [
       'SELECT * FROM customers',
+      'SELECT upper(name), left(title, 10), substr(title, 1, 3), trim(title), length(profile_text) FROM members',
       'SELECT upper(p.email), o.total FROM customers p JOIN orders o ON o.customer_id = p.id',
     ]) {
       proxy.roundTrips = 0;
       await far.rows(sql);
       assert.equal(proxy.roundTrips, 1, sql);
     }
+    // A text that is cut is sampled once.
+    await far.rows('SELECT substr(name, 2) FROM members');
+    proxy.roundTrips = 0;
+    await far.rows("SELECT replace(name, 'a', 'b') FROM members");
+    assert.equal(proxy.roundTrips, 1);
   });
 });

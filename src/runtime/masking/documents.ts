@@ -3,6 +3,7 @@ import { MASKED, type MaskRules } from './rules';
 
 /** A quoted key before a colon or hstore's arrow, however often the text around it has been quoted again. */
 const KEY = /"(?=((?:[^"\\]|\\+[^"\\]){1,256})[\\"]*"\s*(?::|=>))/g;
+const LOOSE_KEY = /[{,][\s\\"']{0,40}([\p{L}\p{N}_-]{2,40})[\s\\"']{0,8}[:=]/gu;
 
 /**
  * Masks the values under sensitive keys in text that holds JSON, and leaves every other character as it is. Text that holds such
@@ -31,6 +32,35 @@ export function maskDocument(text: string, rules: MaskRules, found: (key: string
     from = offset + length;
   }
   return result + text.slice(from);
+}
+
+/** Whether JSON has a sensitive key: anywhere, or only beneath `key`. */
+export function holdsSensitiveKey(text: string, key: string | undefined, rules: MaskRules): boolean {
+  const tree = key === undefined ? undefined : parsed(text);
+  const parts: string[] = [];
+  for (const pending = tree ? [tree] : []; pending.length > 0;) {
+    const { type, children = [] } = pending.pop()!;
+    const [name, value] = children;
+    if (type === 'property' && name!.value === key) parts.push(text.slice(value!.offset, value!.offset + value!.length));
+    else for (const child of children) pending.push(child);
+  }
+  return (parts.length > 0 ? parts : [text]).some((part) => sensitiveKeyIn(part, rules) !== undefined);
+}
+
+/**
+ * Whether text that a function has changed still shows JSON that may be sensitive: a piece that starts inside an object, or a
+ * sensitive key that has lost its quotes or the capitals between its words.
+ */
+export function showsRemains(text: string, rules: MaskRules): boolean {
+  const opening = text.indexOf('{');
+  if (/\w\\*":\s?\\*["\d[{]|^\s?:\s?"|"\}/.test(opening < 0 ? text : text.slice(0, opening + 1))) return true;
+  if (opening < 0) return false;
+  for (const [, key] of text.slice(opening).matchAll(LOOSE_KEY)) {
+    if (rules.hidesField(key!)) return true;
+    if (/[^a-z\d]/i.test(key!)) continue;
+    for (let at = 2; at < key!.length - 1; at++) if (rules.hidesField(`${key!.slice(0, at)}_${key!.slice(at)}`)) return true;
+  }
+  return false;
 }
 
 function sensitiveKeyIn(text: string, rules: MaskRules): string | undefined {

@@ -18,10 +18,11 @@ import {
   type Wanted,
 } from './definitions';
 import { mysqlDefinitions } from './mysql-definitions';
-import { doubted, unknownShape, type Origin, type Shape } from './origin';
+import { doubted, unknownShape, type Origin, type Shape, type StoredText } from './origin';
 import { postgresDefinitions } from './postgres-definitions';
 import { proofFor } from './row-description';
 import type { MaskRules } from './rules';
+import type { Findings } from './text-samples';
 import { Tracer } from './tracer';
 
 export interface Trace {
@@ -29,6 +30,8 @@ export interface Trace {
   readonly touched: Origin;
   readonly callsRoutine: boolean;
   readonly wanted: readonly Wanted[];
+  /** Present if the query cuts a text: those of which it is not yet known whether they hold JSON. */
+  readonly unexamined?: readonly StoredText[];
 }
 
 export interface Forecast {
@@ -51,6 +54,8 @@ export class Inquiry {
   readonly postgres: boolean;
   private readonly memory;
   private readonly scopeKey: string;
+  /** Present once the query is known to cut a text. */
+  private findings: Findings | undefined;
 
   constructor(
     private readonly database: Database,
@@ -74,6 +79,7 @@ export class Inquiry {
     const recall = (key: string) => this.memory.get(this.scopeKey + key);
     const trace = this.trace({ get: recall }, thorough);
     const { wanted } = trace;
+    if (trace.unexamined) this.findings = new Map();
     const plain = wanted.every((one) => recall(keyOf(one))?.every((found) => 'columns' in found && !found.view));
     const holds =
       plain && !thorough
@@ -95,6 +101,12 @@ export class Inquiry {
       const trace = this.trace(known, thorough);
       const lacking = (list: readonly Wanted[]) => list.filter((one) => !known.has(keyOf(one)));
       const missing = lacking(trace.wanted).filter((one) => !asked.has(keyOf(one)));
+      if (missing.length === 0 && trace.unexamined && (!this.findings || trace.unexamined.length > 0)) {
+        const { examine } = await import('./text-samples');
+        const found = await examine(this.database, this.scope, this.rules, trace.unexamined);
+        this.findings = new Map([...(this.findings ?? []), ...found]);
+        continue;
+      }
       if (missing.length === 0) {
         for (const [key, found] of known) this.memory.set(this.scopeKey + key, found);
         return trace;
@@ -109,10 +121,11 @@ export class Inquiry {
   }
 
   private trace(definitions: Pick<Definitions, 'get'>, thorough: boolean): Trace {
-    const { rules, postgres, parameters, query, source } = this;
-    const tracer = new Tracer({ rules, definitions, postgres, parameters, thorough, isBuiltIn: source.isBuiltIn });
+    const { rules, postgres, parameters, query, source, findings } = this;
+    const tracer = new Tracer({ rules, definitions, postgres, parameters, thorough, findings, isBuiltIn: source.isBuiltIn });
     const shape = query && unlessTooDeep(() => tracer.query(query));
     if (!shape) return { shape: unknownShape(LOST), touched: LOST, callsRoutine: true, wanted: [] };
-    return { shape, touched: tracer.touched, callsRoutine: tracer.callsRoutine, wanted: [...tracer.wanted.values()] };
+    const { touched, callsRoutine, wanted, unexamined } = tracer;
+    return { shape, touched, callsRoutine, wanted: [...wanted.values()], unexamined: unexamined && [...unexamined.values()] };
   }
 }

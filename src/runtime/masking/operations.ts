@@ -1,8 +1,9 @@
-import { CARRY, IGNORE, MEMBER, type Call, type Expression } from '../../sql/outline/outline';
-import { CONSTANT, doubted, Level, SENSITIVE, STORED, strictest, type Origin } from './origin';
+import { AS_TEXT, BUILD, CARRY, IGNORE, MEMBER, type Call, type Expression } from '../../sql/outline/outline';
+import { changed, CONSTANT, doubted, Level, SENSITIVE, STATEMENT, STORED, strictest, withTexts, wrapped } from './origin';
+import type { Origin } from './origin';
 
 /** These say how many values there are or how large, and nothing of what they hold. */
-const COUNTS = /^(count|count_big|approx_count_distinct|ndv|num_(non)?nulls|pg_typeof|pg_column_size|grouping)$/;
+const COUNTS = /^(count|count_big|approx_count_distinct|ndv|num_(non)?nulls|pg_typeof|pg_column_size|grouping|jsonb?_type(of)?)$/;
 
 /** The first operand is a document, and the others choose a part of it. */
 const CHOOSES = new RegExp(
@@ -19,7 +20,7 @@ const DROPS_KEYS = new RegExp(
 /** These tell something about a document, and give none of its values. */
 const DESCRIBES = new RegExp(
   '^([<>=!]+|[@?][>?@|&]?|<@|!?~~?\\*?|(char_|octet_)?length|cardinality|array_length|[as]keys|map_(keys|size)' +
-    '|jsonb?_(typeof|type|array_length|length|depth|valid|(object_)?keys|contains\\w*|overlaps' +
+    '|jsonb?_(array_length|length|depth|valid|(object_)?keys|contains\\w*|overlaps' +
     '|exists\\w*|path_(exists|match)|storage_size))$',
 );
 
@@ -30,9 +31,25 @@ const KEEPS_KEYS = new RegExp(
     '|(first|last|nth)_value|lag|lead|array_agg|string_agg|group_concat|concat(_ws)?|unnest|explode\\w*|left|row|any|some|text)$',
 );
 
+/** Of those, these can put a value under a new key. */
+const ADDS_KEYS = /^(\|\||concat\w*|\w*_agg|group_concat|row|\w*to_jsonb?|jsonb?_(?!array_elements|unquote|pretty|strip)\w+)$/;
+
+/** Of a text, these make a number, a date or a digest. */
+const MEASURES = new RegExp(
+  '^([-+*/%^]|sum|avg|round|floor|ceil(ing)?|abs|trunc(ate)?|std\\w+|var_\\w+|variance|percentile_cont|bool_\\w+|every' +
+    '|position|strpos|locate|instr|find_in_set|field|strcmp|starts_with|regexp_(like|count|instr)|(character|bit)_length' +
+    '|(not )?between|md5|sha\\d*|crc32|similarity|levenshtein|ts_rank\\w*|match|against|array_position' +
+    '|to_(date|timestamp|number)|str_to_date|date\\w*|time\\w*|extract|age|year|month|day|from_unixtime|unix_timestamp)$',
+);
+
+/** These change a text's letter case or its ends, and leave every key before its value. */
+const RESTYLES = /^(upper|lower|[ul]case|initcap|casefold|rtrim|[lr]pad|greatest|least|array_to_string|quote\w*)$/;
+
 export interface Judge {
   originOf(expression: Expression): Origin;
   hidesField(name: string): boolean;
+  /** What is left of a text once a function has parted it from any keys that it holds. */
+  cut(origin: Origin): Origin;
   /** The statement's bound values. */
   readonly parameters: readonly unknown[];
 }
@@ -40,27 +57,89 @@ export interface Judge {
 export const isCount = ({ call, schema }: Call) =>
   call === IGNORE || (COUNTS.test(call) && (schema ?? 'pg_catalog') === 'pg_catalog');
 
-export const dropsKeys = (name: string) => DROPS_KEYS.test(name);
-
-export const keepsKeys = (name: string) => KEEPS_KEYS.test(name) && !CHOOSES.test(name) && !DROPS_KEYS.test(name);
+/** Whether a function of the user's would be trusted with a document or a text, were it judged by its name. */
+export const isTrustedName = (name: string) =>
+  [KEEPS_KEYS, MEASURES, RESTYLES].some((names) => names.test(name)) && !CHOOSES.test(name) && !DROPS_KEYS.test(name);
 
 /** What a built-in function or operator makes of its operands. */
-export function applied({ call, args }: Call, judge: Judge): Origin {
-  const origins = args.map((arg) => judge.originOf(arg));
-  const origin = strictest(origins);
-  if (origin.level === Level.Masked || origin === CONSTANT || call === CARRY) return origin;
-  if (call === MEMBER || CHOOSES.test(call)) {
-    const keys = args.slice(1).map((key) => literalsOf(key, judge.parameters));
-    const written = keys.flatMap((texts) => texts ?? []);
-    if (written.some((path) => path.split(/[.,{}[\]$"'/@?()]/).some((key) => judge.hidesField(key)))) return SENSITIVE;
-    const anyKey = keys.includes(undefined) && (call !== MEMBER || origin.level === Level.Document);
-    if (anyKey || written.some((path) => /(?<!\[\s*)\*|\\|keyvalue/.test(path)))
-      return doubted('it reads JSON by a key that is not written out');
-    return written.some((path) => /\p{L}/u.test(path.replace(/^\s*(lax|strict)\s|last/g, ''))) ? STORED : origin;
+export function applied(call: Call, judge: Judge): Origin {
+  const origins = call.args.map((arg) => judge.originOf(arg));
+  const intact = origins.find((origin) => origin.intact && origin.intact.is !== 'key')?.intact;
+  if (intact?.is === 'value' && !call.windowed) {
+    const own = (origin: Origin) =>
+      origin.intact?.is === 'value' && origin.intact.pair === intact.pair ? origin.intact.origin : origin;
+    return valueUnder(intact.pair, computed(call, origins.map(own), judge));
   }
-  if (dropsKeys(call)) return doubted(`${call}() parts JSON values from their keys`);
-  if (origin.level < Level.Document || DESCRIBES.test(call)) return STORED;
-  return KEEPS_KEYS.test(call) ? origin : doubted('it rewrites a whole JSON value, whose keys can then not be read');
+  const whole = call.call === AS_TEXT || keepsStart(call);
+  if (whole && origins[0] === STATEMENT && strictest(origins.slice(1)) === CONSTANT) return STATEMENT;
+  return call.call === AS_TEXT && origins[0]!.intact ? origins[0]! : computed(call, origins, judge);
+}
+
+/** A value that is masked unless the result also shows its key. */
+export function valueUnder(pair: symbol, origin: Origin): Origin {
+  if (origin.level === Level.Masked) return origin;
+  return { ...doubted('a JSON value is shown without its key beside it'), intact: { is: 'value', pair, origin } };
+}
+
+/** What stands under one of these keys of a document. */
+export function chosen({ texts, rewritten }: Origin, keys: readonly (string | undefined)[]): Origin {
+  const whole = { level: Level.Stored, texts, rewritten };
+  return strictest(keys.map((key) => withTexts(whole, (text) => (text.wrapped || !key ? text : { ...text, key }))));
+}
+
+function computed(expression: Call, origins: readonly Origin[], judge: Judge): Origin {
+  const { call, args } = expression;
+  const origin = changed(strictest(origins));
+  if (origin.level === Level.Masked || origin === CONSTANT || call === CARRY || call === AS_TEXT) return origin;
+  if (call === MEMBER || CHOOSES.test(call)) return partOf(origin, expression, judge);
+  if (DROPS_KEYS.test(call)) return doubted(`${call}() parts JSON values from their keys`);
+  if (!origin.texts || DESCRIBES.test(call)) return STORED;
+  if (call === BUILD || KEEPS_KEYS.test(call)) return call === BUILD || ADDS_KEYS.test(call) ? wrapped(origin) : origin;
+  if (MEASURES.test(call)) return STORED;
+  if (keepsStart(expression) || trimsSpaces(expression)) return origin;
+  if (RESTYLES.test(call)) return { ...wrapped(origin), rewritten: true };
+  if (origin.level === Level.Document) return doubted('it rewrites a whole JSON value, whose keys can then not be read');
+  return args.some((arg) => namesKey(arg, judge)) ? doubted('it cuts a text at a sensitive key') : judge.cut(origin);
+}
+
+function partOf(origin: Origin, { call, args }: Call, judge: Judge): Origin {
+  const keys = args.slice(1).map((key) => literalsOf(key, judge.parameters));
+  const written = keys.flatMap((texts) => texts ?? []);
+  if (written.some((path) => path.split(PATH_MARKS).some((key) => judge.hidesField(key)))) return SENSITIVE;
+  const anyKey = keys.includes(undefined) && (call !== MEMBER || origin.level === Level.Document);
+  if (anyKey || written.some((path) => /(?<!\[\s*)\*|\\|keyvalue/.test(path)))
+    return doubted('it reads JSON by a key that is not written out');
+  // A computed subscript is an array's, unless the value proves to be JSON.
+  if (keys.includes(undefined)) return judge.cut(origin);
+  const paths = /extract_path/.test(call) || call === MEMBER ? [written.join()] : written.filter(Boolean);
+  const ends = paths.map(lastKeyOf);
+  return ends.some(Boolean) ? chosen(origin, ends) : origin;
+}
+
+const PATH_MARKS = /[.,{}[\]$"'/@?()]/;
+
+/** Filters, methods and subscripts name no key on the way down. */
+function lastKeyOf(path: string): string | undefined {
+  const steps = path.replace(/^\s*(lax|strict)\s|\?\s*\([^]*|\.\w+\(\)|\[[^\]]*\]/g, '').split(PATH_MARKS);
+  return steps.findLast((step) => /\p{L}/u.test(step))?.trim();
+}
+
+/** A key comes before its value, so the start of a text has the keys of all the values in it. */
+function keepsStart({ call, args: [, from] }: Call): boolean {
+  return call === 'left' || (/^(substr(ing)?|mid)$/.test(call) && from !== undefined && 'literal' in from && from.number === 1);
+}
+
+const trimsSpaces = ({ call, args }: Call) =>
+  /^[bl]?trim$/.test(call) && args.length === 1 && !('args' in args[0]! && args[0].call === CARRY);
+
+/** As in `split_part(body, '"email":', 2)`: the statement itself takes the text for JSON. */
+function namesKey(expression: Expression, judge: Judge, depth = 0): boolean {
+  if ('args' in expression) {
+    const choosing = expression.call === MEMBER || CHOOSES.test(expression.call);
+    return depth < 4 && !choosing && expression.args.some((arg) => namesKey(arg, judge, depth + 1));
+  }
+  const texts = literalsOf(expression, judge.parameters) ?? [];
+  return texts.some((text) => [...text.matchAll(/([\p{L}\p{N}_-]{1,64})\\*"/gu)].some(([, key]) => judge.hidesField(key!)));
 }
 
 /** Nothing for a key that is computed. */

@@ -13,20 +13,71 @@ export interface Origin {
   readonly level: number;
   /** Why it is masked, where that is not plainly a sensitive column. */
   readonly doubt?: string;
+  /** Present if it can be text that holds JSON. Its columns are listed only for a query that cuts such a text. */
+  readonly texts?: readonly StoredText[];
+  /** A function has changed that text, so its keys may not look as they were written. */
+  readonly rewritten?: boolean;
+  /** What is known only for as long as the value is neither changed nor mixed with another. */
+  readonly intact?: Intact;
+}
+
+export type Intact =
+  /** Someone's SQL, which can be shown without its literals. */
+  | { readonly is: 'statement' }
+  /** `pair` ties a JSON key to its value in the same row. `origin` is the value's where that key is not sensitive. */
+  | { readonly is: 'key'; readonly pair: symbol }
+  | { readonly is: 'value'; readonly pair: symbol; readonly origin: Origin };
+
+/** A table's column, or what stands under one key of its JSON. */
+export interface StoredText {
+  readonly table: readonly string[];
+  readonly column: string;
+  readonly type: string;
+  readonly key?: string;
+  /** The query has put it under keys of its own, which say nothing of the column. */
+  readonly wrapped?: boolean;
+  /** A view's column that shows it, for an account that may not read the table. */
+  readonly shownBy?: Pick<StoredText, 'table' | 'column' | 'type'>;
 }
 
 export const CONSTANT: Origin = { level: Level.Constant };
 export const STORED: Origin = { level: Level.Stored };
-export const DOCUMENT: Origin = { level: Level.Document };
+export const TEXT: Origin = { level: Level.Stored, texts: [] };
+export const DOCUMENT: Origin = { level: Level.Document, texts: [] };
 export const SENSITIVE: Origin = { level: Level.Masked };
+
+export const STATEMENT: Origin = { level: Level.Masked, intact: { is: 'statement' } };
 
 export const doubted = (doubt: string): Origin => ({ level: Level.Masked, doubt });
 
 export function strictest(origins: readonly (Origin | undefined)[]): Origin {
-  let result = CONSTANT;
-  for (const origin of origins) if (origin && origin.level > result.level) result = origin;
-  return result;
+  let result: Origin | undefined;
+  for (const origin of origins) if (origin) result = result ? stricter(result, origin) : origin;
+  return result ?? CONSTANT;
 }
+
+function stricter(one: Origin, other: Origin): Origin {
+  const swap = other.level > one.level || (other.level === one.level && other.texts && !one.texts);
+  const high = swap ? other : one;
+  const low = swap ? one : other;
+  if (high === low || high.level === Level.Masked || !(low.rewritten || low.texts?.length)) return changed(high);
+  const texts = new Map([...(high.texts ?? []), ...(low.texts ?? [])].map((text) => [idOf(text), text]));
+  return { level: high.level, texts: [...texts.values()], rewritten: high.rewritten || low.rewritten };
+}
+
+const ids = new WeakMap<StoredText, string>();
+
+export function idOf(text: StoredText): string {
+  if (!ids.has(text)) ids.set(text, JSON.stringify([text.table, text.column, text.type, text.key, text.wrapped]));
+  return ids.get(text)!;
+}
+
+export const changed = (origin: Origin): Origin => (origin.intact ? { ...origin, intact: undefined } : origin);
+
+export const withTexts = (origin: Origin, change: (text: StoredText) => StoredText): Origin =>
+  origin.texts?.length ? { ...origin, texts: origin.texts.map(change) } : origin;
+
+export const wrapped = (origin: Origin) => withTexts(origin, (text) => ({ ...text, wrapped: true }));
 
 export interface Output {
   /** Absent where the server makes one up. */
@@ -45,7 +96,10 @@ export interface Shape {
 
 export const unknownShape = (rest: Origin): Shape => ({ columns: [], rest, exact: false });
 
-export const wholeRow = ({ columns, rest }: Shape) => strictest([rest, ...columns.map((column) => column.origin)]);
+export function wholeRow({ columns, rest }: Shape): Origin {
+  const origin = changed(strictest([rest, ...columns.map((column) => column.origin)]));
+  return columns.length > 0 ? wrapped(origin) : origin;
+}
 
 /** What a name that is not among the known ones could be. */
 export const unnamed = ({ columns, rest }: Shape) => [

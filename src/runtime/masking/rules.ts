@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { MaskSettings } from '../connections/settings';
 import { isSensitiveName } from './sensitive-names';
+import { isStatementColumn } from './statement-sources';
 
 export const MASKED = '[masked]';
 
@@ -16,11 +17,11 @@ const QUOTING_COLUMNS = patternsOf([
     'information_schema.innodb_locks.lock_data',
     'performance_schema.data_locks.lock_data',
   ],
-  ...['performance_schema.events_statements_*.message_text', 'performance_schema.replication_*.last_error_message'],
-  // Other sessions' statements, with the values written into them.
-  ...['pg_stat_activity.query', 'information_schema.processlist.info*', 'performance_schema.processlist.info'],
-  ...['performance_schema.events_statements_*.sql_text', 'performance_schema.events_statements_*.query_sample_text'],
-  'performance_schema.threads.processlist_info',
+  ...['performance_schema.events_statements_*.message_text', 'performance_schema.replication_*.*_error_message'],
+  ...['performance_schema.error_log.data', 'performance_schema.user_variables_by_thread.variable_value'],
+  ...['information_schema.innodb_trx.trx_last_foreign_key_error', 'information_schema.optimizer_trace.trace'],
+  ...['__internal_schema.audit_log.error_message', 'doris_audit_db__.*.error_message', 'cron.job_run_details.return_message'],
+  ...['message', 'detail', 'hint', 'context'].map((column) => `gp_toolkit.*gp_log_*.log${column}`),
   ...['min', 'max', 'hot_value', 'buckets'].map((column) => `__internal_schema.*_statistics.${column}`),
 ]);
 
@@ -53,10 +54,16 @@ export class MaskRules {
     const key = `${path.join('\0')}\0${type}`;
     let ruling = this.rulings.get(key);
     if (!ruling) {
-      const sensitive = this.columns(path) || QUOTING_COLUMNS(path) || isSensitiveName(path.at(-1)!, type);
+      const sensitive =
+        this.columns(path) || QUOTING_COLUMNS(path) || isStatementColumn(path) || isSensitiveName(path.at(-1)!, type);
       this.rulings.set(key, (ruling = this.exemptColumns(path) ? 'exempt' : sensitive ? 'masked' : 'clear'));
     }
     return ruling;
+  }
+
+  /** Whether a masked column is someone's SQL, which the owner has not asked to hide whole. */
+  holdsStatement(path: readonly string[]): boolean {
+    return isStatementColumn(path) && !this.columns(path);
   }
 
   /** A key inside JSON, or a field of a Redis hash or stream. */

@@ -4,16 +4,14 @@ import type { Server, Step } from '../../engines/session';
 import { outlineOf } from '../../sql/outline/outline-of';
 import type { CheckedStatement } from '../../sql/statement';
 import type { Database } from '../database';
+import { maskCells } from './cell-by-cell';
 import { maskDocument } from './documents';
 import { Inquiry, type Forecast } from './inquiry';
+import { maskListing } from './listings';
 import { mayQuoteRows, withoutConstants, withoutValues } from './messages';
-import { CONSTANT, Level, originsOf, SENSITIVE, strictest, type Origin } from './origin';
+import { CONSTANT, Level, originsOf, STATEMENT, strictest, type Origin } from './origin';
 import type { MaskRules } from './rules';
 import { maskStatistics } from './statistics';
-
-/** Listings whose columns quote rows: the last statement's warnings, and Doris's statistics and rejected rows. */
-const QUOTING_LISTINGS = /^(level,code,message|.*\bndv\b.*|.*\berrormsgdetail|.*\bcommand,time,.*)$/;
-const QUOTING_FIELDS = /^(message|info|min|max|hot_values?|errormsgdetail)$/;
 
 /** The masking of one run of a caller's statement. */
 export class StatementMask {
@@ -46,7 +44,7 @@ export class StatementMask {
     const { statement, inquiry, forecast, before, after } = this;
     const names = result.columns.map((column) => column.name);
     if (rowCount(result) === 0 || this.unseen) return result;
-    if (!forecast) return this.database.masking.rows(result, listingOrigins(names));
+    if (!forecast) return maskListing(this.database, this.rules, result);
 
     const readings = [results.slice(0, before.length), results.slice(before.length)]
       .filter((answers, index) => answers.length > 0 && answers.length === [before, after][index]!.length)
@@ -60,9 +58,10 @@ export class StatementMask {
       const tree = statement.syntax && 'tree' in statement.syntax ? statement.syntax.tree : undefined;
       const isOnStatistics = tree && 'SelectStmt' in tree && statement.text.includes('pg_stats');
       const done = isOnStatistics ? await maskStatistics(this.database, this.scope, tree.SelectStmt, result) : [];
+      const agreed = names.map((_, index) => (done.includes(index) ? CONSTANT : ofAll(origins.map((each) => each[index]))));
       return this.database.masking.rows(
         result,
-        names.map((_, index) => (done.includes(index) ? CONSTANT : strictest(origins.map((each) => each[index])))),
+        agreed.map((_, index) => maskCells(this.database, result, agreed, index)),
       );
     }
     // PostgreSQL's planner reads no row, unless a function does.
@@ -73,7 +72,9 @@ export class StatementMask {
   }
 
   async applyToError(error: unknown): Promise<unknown> {
-    if (this.statement.kind === 'show' || !mayQuoteRows(error, this.inquiry.postgres)) return error;
+    // The WHERE of a listing can hold a subquery.
+    const readsNoRow = this.statement.kind === 'show' && !/\(/.test(this.statement.text);
+    if (readsNoRow || !mayQuoteRows(error, this.inquiry.postgres)) return error;
     const trace = await this.inquiry.settle(new Map(), true).catch(() => undefined);
     const holdsKey = maskDocument(error.message, this.rules, () => {}) !== error.message;
     return trace && trace.touched.level < Level.Document && !holdsKey ? error : withoutValues(error);
@@ -91,7 +92,5 @@ export class StatementMask {
   }
 }
 
-function listingOrigins(names: readonly string[]): Origin[] {
-  const lower = names.map((name) => name.toLowerCase());
-  return lower.map((name) => (QUOTING_LISTINGS.test(lower.join()) && QUOTING_FIELDS.test(name) ? SENSITIVE : CONSTANT));
-}
+const ofAll = (readings: readonly (Origin | undefined)[]) =>
+  readings.every((origin) => origin === STATEMENT) ? STATEMENT : strictest(readings);

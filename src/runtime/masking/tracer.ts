@@ -1,23 +1,15 @@
 import { nameOf, RECODE } from '../../sql/outline/outline';
 import type { Call, Cte, Expression, Query, Select, Source } from '../../sql/outline/outline';
-import { keyOf, type Definitions, type Relation, type RelationColumn, type Routine, type Wanted } from './definitions';
-import { applied, dropsKeys, isCount, keepsKeys } from './operations';
-import {
-  combined,
-  CONSTANT,
-  DOCUMENT,
-  doubted,
-  Level,
-  renamed,
-  SENSITIVE,
-  STORED,
-  strictest,
-  unknownShape,
-  wholeRow,
-} from './origin';
-import type { Origin, Output, Shape } from './origin';
+import { ownOrigin, viewOrigin } from './column-origins';
+import { keyOf, type Definitions, type Relation, type Routine, type Wanted } from './definitions';
+import { eachIn, functionRows, pairedAnew } from './function-rows';
+import { applied, isCount, isTrustedName } from './operations';
+import { changed, combined, CONSTANT, doubted, idOf, Level, renamed, SENSITIVE, STORED, strictest } from './origin';
+import { TEXT, unknownShape, wholeRow, wrapped, type Origin, type Output, type Shape, type StoredText } from './origin';
 import type { MaskRules } from './rules';
 import { Scope, type Naming } from './scope';
+import { statementRows, statementValue } from './statement-sources';
+import type { Findings } from './text-samples';
 
 export interface Setting {
   readonly rules: MaskRules;
@@ -26,6 +18,8 @@ export interface Setting {
   readonly parameters: readonly unknown[];
   /** Also follows what only chooses rows, which an error message or a plan can still quote. */
   readonly thorough: boolean;
+  /** Without these, a pass only notes that the query cuts a text, and does not follow which. */
+  readonly findings: Findings | undefined;
   isBuiltIn(name: readonly string[]): boolean;
 }
 
@@ -35,6 +29,7 @@ interface Place {
   readonly home?: readonly string[];
   /** Inside a function, a name that no source has is a parameter or a variable. */
   readonly inRoutine?: boolean;
+  readonly inView?: boolean;
 }
 
 const TOP: Place = { ctes: [] };
@@ -42,7 +37,6 @@ const NO_ROWS = unknownShape(CONSTANT);
 const MOST_STEPS = 2_000_000;
 const SYSTEM_COLUMNS = /^(ctid|[xc]m(in|ax)|tableoid|gp_segment_id)$/;
 const HIDDEN_COLUMNS = /^(_rowid|__doris_row_store_col__)$/i;
-const DOCUMENT_TYPES = /^(jsonb?|hstore|variant|struct|map)\b/;
 
 /** Follows each column of a query back to the tables that its values come from. One tracer serves one pass. */
 export class Tracer {
@@ -51,6 +45,9 @@ export class Tracer {
   /** The most sensitive thing that the pass came across. */
   touched = CONSTANT;
   callsRoutine = false;
+  /** Present if the query cuts a text: those that `findings` lacks. */
+  unexamined: Map<string, StoredText> | undefined;
+  private hasPairs = false;
   private readonly shapes = new Map<string, Shape | undefined>();
   private readonly naming: Naming;
   private steps = 0;
@@ -80,7 +77,8 @@ export class Tracer {
   private cte({ query, columns }: Cte, place: Place, outer: Scope | undefined): () => Shape {
     let shape: Shape | undefined;
     let [running, recurs] = [false, false];
-    const levels = (of?: Shape) => of && [of.rest?.level, ...of.columns.map(({ origin }) => origin.level)].join();
+    const extent = ({ level, texts, rewritten }: Origin = CONSTANT) => [level, texts?.length, rewritten];
+    const levels = (of?: Shape) => of && [of.rest, ...of.columns.map(({ origin }) => origin)].map(extent).join();
     return () => {
       if (running) recurs = true;
       if (running || shape) return shape ?? NO_ROWS;
@@ -106,15 +104,18 @@ export class Tracer {
       };
       scope.bindings.push({
         name: nameOf(source),
-        shape: () => (shape ??= renamed(this.source(source, place, outer, beside), source.columns)),
+        shape: () => (shape ??= this.source(source, place, outer, beside)),
       });
     }
     const columns: Output[] = [];
     const rests: Origin[] = [];
     let exact = true;
     for (const { name, value, spreads } of select.items) {
-      if ('column' in value && value.star && !spreads) {
-        for (const shape of scope.star(value.column.at(-1))) {
+      const each = spreads && eachIn(value);
+      const stars = 'column' in value && value.star && !spreads && scope.star(value.column.at(-1));
+      const shapes = each ? [this.rowsOf({ call: each }, scope, place)] : stars;
+      if (shapes) {
+        for (const shape of shapes) {
           for (const column of shape.columns) columns.push(column);
           if (shape.rest) rests.push(shape.rest);
           exact &&= shape.exact && !select.mergesColumns;
@@ -135,23 +136,25 @@ export class Tracer {
   }
 
   private source(source: Source, place: Place, outer: Scope | undefined, beside: () => Scope): Shape {
-    if ('query' in source) return this.query(source.query, place, source.lateral ? beside() : outer);
-    if ('table' in source) return this.table(source.table, place);
-    const { call, fields = [] } = source;
-    const origin = this.expression(call, beside(), place);
-    if (fields.length > 0) {
-      const row = origin === CONSTANT ? origin : strictest([origin, doubted('it turns JSON into a row, which has no keys')]);
-      const columns = fields.map(({ name, maybeRow }) => ({ name, origin: this.naming.guess(name, maybeRow ? row : origin) }));
-      return { columns, rest: origin, exact: false };
+    if ('query' in source) return renamed(this.query(source.query, place, source.lateral ? beside() : outer), source.columns);
+    if ('table' in source) {
+      const shape = renamed(this.table(source.table, place), source.columns);
+      return this.hasPairs ? pairedAnew(shape) : shape;
     }
-    if (!('args' in call && /each/.test(call.call) && dropsKeys(call.call) && origin.doubt)) return unknownShape(origin);
-    return {
-      columns: [
-        { name: 'key', origin: STORED },
-        { name: 'value', origin },
-      ],
-      exact: true,
-    };
+    const scope = beside();
+    const name =
+      'args' in source.call && this.setting.rules.column([`${source.call.call}()`]) !== 'exempt' ? source.call.call : '';
+    // PostgreSQL has no functions by the short names of Doris's, so there they are the user's.
+    const foreign =
+      name.startsWith('pg_') === this.setting.postgres && statementRows(name, source.columns, place.inView === true);
+    if (foreign) return (this.touch(SENSITIVE), foreign);
+    return renamed(this.rowsOf(source, scope, place), source.columns);
+  }
+
+  private rowsOf(source: Parameters<typeof functionRows>[0], scope: Scope, place: Place): Shape {
+    const shape = functionRows(source, (expression) => this.expression(expression, scope, place), this.naming);
+    this.hasPairs ||= shape.columns.some(({ origin }) => origin.intact);
+    return shape;
   }
 
   private table(name: readonly string[], place: Place): Shape {
@@ -198,14 +201,34 @@ export class Tracer {
       if (thorough) call.args.forEach(originOf);
       return CONSTANT;
     }
+    const each = eachIn(call);
+    if (each && call.args.length === 2 && 'literal' in call.args[1]! && call.args[1].literal === 'key')
+      return changed(this.rowsOf({ call: each }, scope, place).columns[0]?.origin ?? SENSITIVE);
     const name = call.schema === undefined ? [call.call] : [call.schema, call.call];
-    if (rules.column([`${call.call}()`]) === 'exempt') return strictest(call.args.map(originOf));
+    if (rules.column([`${call.call}()`]) === 'exempt') return changed(strictest(call.args.map(originOf)));
     const own = isBuiltIn(name) ? undefined : this.defined('routine', name, place);
     // A function of the user's may take a document apart, however much its name is like a built-in's.
-    const judged = own && keepsKeys(call.call) ? { ...call, call: RECODE } : call;
-    const origin = applied(judged, { originOf, parameters, hidesField: (key) => rules.hidesField(key) });
+    const judged = own && isTrustedName(call.call) ? { ...call, call: RECODE } : call;
+    const origin = applied(judged, {
+      originOf,
+      parameters,
+      hidesField: (key) => rules.hidesField(key),
+      cut: (text) => this.cut(text),
+    });
     this.callsRoutine ||= own !== undefined;
-    return strictest([origin, own && wholeRow(own)]);
+    const foreign = statementValue(call.call);
+    return foreign && origin.level < Level.Masked ? foreign : strictest([origin, own && wholeRow(own)]);
+  }
+
+  private cut(origin: Origin): Origin {
+    if (!origin.texts) return origin;
+    this.unexamined ??= new Map();
+    for (const text of origin.texts) {
+      const finding = this.setting.findings?.get(idOf(text));
+      if (finding) return doubted(finding);
+      if (finding === undefined) this.unexamined.set(idOf(text), text);
+    }
+    return { ...wrapped(origin), rewritten: true };
   }
 
   /** Nothing for a name that means nothing. */
@@ -225,9 +248,10 @@ export class Tracer {
     return shape;
   }
 
-  private relation({ path, columns, view, home, parent, partial }: Relation): Shape {
-    const { rules, postgres } = this.setting;
-    const place = { ctes: [], home };
+  private relation(relation: Relation): Shape {
+    const { path, columns, view, home, parent, partial } = relation;
+    const { rules, postgres, findings } = this.setting;
+    const place = { ctes: [], home, inView: true };
     const hidden = (what: string) =>
       doubted(`the definition of ${what} cannot be read${postgres ? '' : ' (it needs SHOW VIEW)'}`);
     const beneath = view === 'hidden' ? unknownShape(hidden(`the view ${path.at(-1)}`)) : view && this.query(view, place);
@@ -239,16 +263,12 @@ export class Tracer {
       ).columns;
     const inParent = parent && this.table(parent, place).columns;
     const scope = new Scope(this.naming, undefined);
-    const ownOrigin = ({ name, type, fields = [] }: RelationColumn) => {
-      const ruling = rules.column([...path, name], type);
-      if (ruling === 'exempt') return undefined;
-      if (ruling === 'masked' || fields.some((field) => rules.hidesField(field))) return SENSITIVE;
-      return DOCUMENT_TYPES.test(type) ? DOCUMENT : STORED;
-    };
     const outputs = columns.map((column, index) => {
-      const own = ownOrigin(column);
-      const inherited = [inView?.[index]?.origin, inParent?.find(({ name }) => name === column.name)?.origin];
-      return { name: column.name, origin: own ? strictest([own, ...inherited]) : CONSTANT };
+      const own = ownOrigin(relation, column, rules, findings !== undefined);
+      const inherited = inParent?.find(({ name }) => name === column.name)?.origin;
+      if (inView?.[index]) return { name: column.name, origin: viewOrigin(own, inView[index].origin, path, column) };
+      // A partition's values are its own to sample.
+      return { name: column.name, origin: own !== CONSTANT && inherited?.level === Level.Masked ? inherited : own };
     });
     const shape = { columns: outputs, exact: !partial };
     scope.bindings.push({ name: path.at(-1), shape: () => shape });
@@ -267,10 +287,9 @@ export class Tracer {
   private named(shape: Shape, path: readonly string[]): Shape {
     const columns = shape.columns.map(({ name, origin }) => {
       const ruling = this.setting.rules.column([...path, name ?? '']);
-      return {
-        name,
-        origin: ruling === 'exempt' ? CONSTANT : ruling === 'masked' && origin.level === Level.Stored ? SENSITIVE : origin,
-      };
+      if (ruling === 'exempt') return { name, origin: CONSTANT };
+      if (ruling === 'masked' && origin.level === Level.Stored) return { name, origin: SENSITIVE };
+      return { name, origin: name && origin.texts?.length ? viewOrigin(TEXT, origin, path, { name, type: '' }) : origin };
     });
     return { ...shape, columns };
   }
@@ -284,12 +303,13 @@ export class Tracer {
       const kinds = this.setting.isBuiltIn(parts) ? (['relation'] as const) : (['relation', 'routine'] as const);
       for (const shape of kinds.map((kind) => this.defined(kind, parts, place))) if (shape) origins.push(wholeRow(shape));
     }
-    const origin = strictest(origins);
+    // What it reads can pass through its variables, and be cut there.
+    const origin = this.cut(strictest(origins));
     return unknownShape(origin.level === Level.Masked ? doubted(`${name.join('.')}() can read a masked column`) : origin);
   }
 
   private touch(origin: Origin): Origin {
-    this.touched = strictest([this.touched, origin]);
+    if (origin.level > this.touched.level) this.touched = origin;
     return origin;
   }
 }

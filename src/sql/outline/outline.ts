@@ -49,6 +49,8 @@ export interface Call {
   readonly call: string;
   readonly schema?: string;
   readonly args: readonly Expression[];
+  /** On PostgreSQL: it has OVER, so its value can come from other rows than its own. */
+  readonly windowed?: boolean;
 }
 
 export type Expression =
@@ -56,12 +58,17 @@ export type Expression =
   /** A dotted name. `star` follows it with `.*`. */
   | { readonly column: readonly string[]; readonly star?: boolean }
   | { readonly query: Query }
-  | { readonly literal: string }
+  /** The text of a string. Any other constant has none. */
+  | { readonly literal: string; readonly number?: number }
   /** Its number, where the dialect writes one. */
   | { readonly parameter: number | true };
 
 /** Syntax that hands its operands on as they are, such as CASE, a cast or a row. */
 export const CARRY = '(carry)';
+/** A cast to text, which changes no character of a text. */
+export const AS_TEXT = '(text)';
+/** Syntax that puts its operands under names of its own, such as ROW or JSON_OBJECT. */
+export const BUILD = '(build)';
 /** Syntax whose operands do not show in its value, such as EXISTS, IS NULL or OVER. */
 export const IGNORE = '(ignore)';
 /** A subscript or a field: the first operand holds, and the others choose. */
@@ -81,6 +88,16 @@ export function queryOf(...branches: (Select | Query)[]): Query {
 
 export const wholeTable = (table: readonly string[]) =>
   queryOf(selectOf({ items: [EVERYTHING], sources: [{ table, columns: [] }] }));
+
+/** JSON_TABLE as a query: each of `items` reads `TABLE_DOCUMENT` by paths of its own. */
+export function jsonTableQuery(document: Expression, items: readonly Item[]): Query {
+  const query = queryOf(selectOf({ items: [{ name: TABLE_DOCUMENT.column[0], value: document }] }));
+  return queryOf(selectOf({ items, sources: [{ query, lateral: true, columns: [] }] }));
+}
+
+export const TABLE_DOCUMENT = { column: ['(document)'] } as const;
+
+export const atPath = (...args: Expression[]): Expression => ({ call: 'json_query', args });
 
 /** The name by which the rest of a query knows a source. */
 export const nameOf = (source: Source) => source.alias ?? ('table' in source ? source.table.at(-1) : undefined);

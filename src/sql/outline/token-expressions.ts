@@ -1,5 +1,6 @@
 import { words } from '../words';
-import { CARRY, EVERYTHING, IGNORE, MEMBER, RECODE, type Expression, type Item } from './outline';
+import { AS_TEXT, atPath, CARRY, EVERYTHING, IGNORE, jsonTableQuery, MEMBER, RECODE, TABLE_DOCUMENT } from './outline';
+import type { Expression, Item, Query } from './outline';
 import { commaSeparated, dottedName, holdsQuery, isKeyword, isMark, isName, isParenthesized, textOf } from './token-groups';
 import type { Piece } from './token-groups';
 import { outlinePieces } from './token-queries';
@@ -62,7 +63,7 @@ export function expressionOf(pieces: readonly Piece[]): Expression {
       if (piece.value === '[' && at > 0 && pieces[at - 1]!.type !== 'symbol' && operands.length > 0) wrapLast(MEMBER, inner);
       else operands.push(inner);
     } else if (piece.type === 'string' || piece.type === 'number') {
-      operands.push({ literal: piece.type === 'string' ? textOf(piece) : '' });
+      operands.push(piece.type === 'string' ? { literal: textOf(piece) } : { literal: '', number: Number(piece.value) });
     } else if (piece.type === 'placeholder') {
       operands.push({ parameter: true });
     } else if (piece.type === 'symbol') {
@@ -72,6 +73,9 @@ export function expressionOf(pieces: readonly Piece[]): Expression {
         at = pieces.indexOf(path, at);
       } else if (piece.value === '.' && pieces[at - 1]?.type === 'group' && isName(next)) {
         wrapLast(MEMBER, { literal: pieces[++at]!.written });
+      } else if ('=<!'.includes(piece.value) && emptinessTest(pieces, at) > 0) {
+        wrapLast(IGNORE);
+        at += emptinessTest(pieces, at) - 1;
       } else if (piece.value === '@') {
         at += Number(isName(next));
       }
@@ -101,19 +105,43 @@ function callOf(parts: readonly string[], inside: readonly Piece[], before: Piec
   const schema = parts.at(-2);
   const call = parts.at(-1)!.toLowerCase();
   if (isKeyword(before, 'within') && call === 'group') return expressionOf(inside.slice(2));
-  if (!schema && call === 'json_table') return jsonTable(inside);
+  if (!schema && call === 'json_table') return { query: jsonTableOf(inside) };
+  if (!schema && /^(cast|convert)$/.test(call) && endsInText(inside))
+    return { call: AS_TEXT, args: [expressionOf(inside.slice(0, -2))] };
   const args = holdsQuery(inside) ? [{ query: outlinePieces(inside) }] : commaSeparated(inside).map(expressionOf);
   if (!schema && (call === 'exists' || call === 'over' || call === 'isnull')) return { call: IGNORE, args };
+  if (!schema && call === 'convert' && inside.some((piece) => isKeyword(piece, 'binary'))) return { call: RECODE, args };
   // RETURNING and ON EMPTY follow the path with no comma.
   const path = commaSeparated(inside)[1];
   if (call === 'json_value' && path?.[0]?.type === 'string' && path[1]?.type === 'word') args[1] = { literal: textOf(path[0]) };
   return { call, schema, args };
 }
 
-/** Its paths can only be literals. */
-function jsonTable(inside: readonly Piece[]): Expression {
+const endsInText = (inside: readonly Piece[]) =>
+  isKeyword(inside.at(-2), 'as', 'using') && isKeyword(inside.at(-1), 'char', 'utf8', 'utf8mb3', 'utf8mb4');
+
+/** The length of `= ''`, `<> ''` or `!= ''` at `from`. Like IS NULL, these only say whether there is a value. */
+function emptinessTest(pieces: readonly Piece[], from: number): number {
+  if (pieces[from - 1]?.type === 'symbol') return 0;
+  const ahead = pieces.slice(from, from + 3).map(({ type, value }) => (type === 'symbol' || type === 'string' ? value : ' '));
+  return [2, 3].find((length) => /^(=|<>|!=)''$/.test(ahead.slice(0, length).join(''))) ?? 0;
+}
+
+/** Its paths can only be literals, which may be written in several pieces. */
+function jsonTableOf(inside: readonly Piece[]): Query {
+  const pathIn = (pieces: readonly Piece[]): Expression => {
+    const end = pieces.findIndex((piece) => isKeyword(piece, 'default', 'columns'));
+    const strings = pieces.slice(0, end < 0 ? undefined : end).filter((piece) => piece.type === 'string');
+    return { literal: strings.map(textOf).join('') };
+  };
+  const itemsOf = (pieces: readonly Piece[], outer: Expression): Item[] => {
+    const row = atPath(outer, pathIn(pieces));
+    return commaSeparated(pieces.at(-1)?.inside ?? []).flatMap(([name, ...rest]) => {
+      if (isKeyword(rest.at(-2), 'columns') && isParenthesized(rest.at(-1))) return itemsOf(rest, row);
+      const tells = rest.some((piece) => isKeyword(piece, 'ordinality', 'exists'));
+      return { name: name?.written, value: tells ? { literal: '' } : atPath(row, pathIn(rest)) };
+    });
+  };
   const [document = [], ...rest] = commaSeparated(inside);
-  const paths = (pieces: readonly Piece[]): Expression[] =>
-    pieces.flatMap((piece) => (piece.type === 'string' ? { literal: textOf(piece) } : paths(piece.inside)));
-  return { call: 'json_query', args: [expressionOf(document), ...paths(rest.flat())] };
+  return jsonTableQuery(expressionOf(document), itemsOf(rest.flat(), TABLE_DOCUMENT));
 }

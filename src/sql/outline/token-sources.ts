@@ -60,7 +60,8 @@ export class From {
     const named = view ? { alias: after[0]?.written, columns: [] } : aliasIn(after);
     const before = this.sources.at(-1);
 
-    if (called) this.sources.push({ ...named, call: expressionOf(pieces.slice(0, next + 1)) });
+    const call = called ? expressionOf(pieces.slice(0, next + 1)) : undefined;
+    if (call) this.sources.push('query' in call ? { ...named, query: call.query, lateral: true } : { ...named, call });
     else if (first.type !== 'group') this.sources.push({ ...named, table: parts });
     else if (holdsQuery(first.inside)) this.sources.push({ ...named, query: outlinePieces(first.inside), lateral });
     else this.add(first.inside);

@@ -1,9 +1,9 @@
 import type { Alias, Node, RangeFunction, ResTarget, SelectStmt } from 'libpg-query';
 import { nameParts } from '../postgres/parser';
 import { words } from '../words';
-import { CARRY, EVERYTHING, nameOf, queryOf, selectOf } from './outline';
+import { AS_TEXT, CARRY, EVERYTHING, nameOf, queryOf, selectOf } from './outline';
 import type { Cte, Expression, Field, Item, Query, Select, Source } from './outline';
-import { expressionOf, operandsOf } from './tree-expressions';
+import { expressionOf, jsonTableOf, operandsOf } from './tree-expressions';
 
 const PLAIN_TYPES = words(
   'text json jsonb uuid date bool int2 int4 int8 float4 float8 timestamptz timetz bytea inet money citext',
@@ -54,7 +54,7 @@ function itemOf({ name, val }: ResTarget): Item {
   const spreads = 'A_Indirection' in val! && 'A_Star' in val.A_Indirection.indirection!.at(-1)!;
   if (spreads) return { value, spreads };
   // A cast of `t.*` is one value, not a column for each field.
-  return { name: name ?? impliedName(val!), value: 'column' in value ? { call: CARRY, args: [value] } : value };
+  return { name: name ?? impliedName(val!), value: 'column' in value ? { call: AS_TEXT, args: [value] } : value };
 }
 
 function impliedName(node: Node): string | undefined {
@@ -78,6 +78,8 @@ class From {
       this.sources.push({ ...named, table: [catalogname, schemaname, relname].filter((part) => part !== undefined) });
     } else if ('RangeSubselect' in node) {
       this.sources.push({ ...named, query: outlineTree(node.RangeSubselect.subquery!), lateral });
+    } else if ('JsonTable' in node) {
+      this.sources.push({ ...named, alias: named.alias ?? 'json_table', query: jsonTableOf(node.JsonTable), lateral: true });
     } else if ('RangeTableSample' in node) {
       this.add(node.RangeTableSample.relation!);
       this.conditions.push(...operandsOf([node.RangeTableSample.args, node.RangeTableSample.repeatable]));

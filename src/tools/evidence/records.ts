@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Cell } from '../../engines/rows';
-import { POSTGRES_FAMILY } from '../../engines/session';
 import { clip } from '../../plan/wording';
+import { foreignStatement } from '../../runtime/masking/cell-by-cell';
 import { MASKED } from '../../runtime/masking/rules';
 import { withoutSecrets } from '../../sql/secrets';
 import type { Context } from '../child';
@@ -15,9 +15,6 @@ export type Fields = z.output<typeof fields>;
 
 const LONGEST_TEXT = 500;
 const QUOTED_ROW = /(?<=entry ').*(?=' for key)|(?<=entry '|src line:? ?\[).*|(?<=(?:value:?|Query:) ').*/gis;
-// A closing quote is optional, because servers cut long statements short. Long numbers may be cards or phones.
-const POSTGRES_LITERAL = /\bE'(?:[^'\\]|\\[^]|'')*'?|'(?:[^']|'')*'?|\$([a-z_]\w{0,62}|)\$[^]*?(?:\$\1\$|$)|\b\d{9,}\b/gi;
-const MYSQL_LITERAL = /'(?:[^'\\]|\\[^]|'')*'?|"(?:[^"\\]|\\[^])*"?|\b(?:\d{9,}|0x[\da-f]+)\b/gi;
 
 export function snakeCase(name: string): string {
   const spaced = name.replace(/([a-z\d])([A-Z])/g, '$1_$2').replace(/([A-Z])([A-Z][a-z])/g, '$1_$2');
@@ -87,13 +84,11 @@ export function foreignText({ database }: Context, value: unknown): string | nul
   return clip(database.masking.rules ? clean.replace(QUOTED_ROW, MASKED) : clean, LONGEST_TEXT);
 }
 
-/** Other people's SQL. Nobody can tell which of its values belong to masked columns, so an agent sees none of them. */
+/** Other people's SQL, which an agent sees without its values. */
 export function foreignSql(context: Context, value: unknown): string | null {
   const text = textOf(value);
-  const { masking, server, connection } = context.database;
-  if (text === null || !masking.rules) return foreignText(context, text);
-  const literal = POSTGRES_FAMILY.includes(server.engine) ? POSTGRES_LITERAL : MYSQL_LITERAL;
-  return clip(withoutSecrets(text, connection.secrets).replace(literal, '?'), LONGEST_TEXT);
+  if (text === null || !context.database.masking.rules) return foreignText(context, text);
+  return clip(foreignStatement(context.database, text), LONGEST_TEXT);
 }
 
 /** A server's row passed through, where any cell may hold such text. */

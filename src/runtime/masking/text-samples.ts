@@ -1,0 +1,95 @@
+import { LRUCache } from 'lru-cache';
+import type { Reader, Scope } from '../../engines/catalog';
+import { POSTGRES_FAMILY, type Server } from '../../engines/session';
+import { CANCELLED, PERMISSION_DENIED } from '../../errors/reasons/calls';
+import { hasReason } from '../../errors/sluice-error';
+import { identifier, sql, type Sql } from '../../sql/template';
+import type { Connection } from '../connection';
+import type { Database } from '../database';
+import { holdsSensitiveKey } from './documents';
+import { idOf, type StoredText } from './origin';
+import type { MaskRules } from './rules';
+
+const [ROWS, MOST_DOCUMENTS, CHARACTERS] = [2000, 100, 65_536];
+const TIMEOUT_MS = 3000;
+
+interface Sample {
+  v: string;
+}
+
+/** For each text that was looked at, why a cut of it must be masked. It is empty where there is no reason. */
+export type Findings = Map<string, string>;
+
+const memories = new WeakMap<Connection, LRUCache<string, string>>();
+
+/** No catalog says whether a text holds JSON, so some of its values are read. What they show stands for a minute. */
+export async function examine(
+  database: Database,
+  scope: Scope,
+  rules: MaskRules,
+  texts: readonly StoredText[],
+): Promise<Findings> {
+  const { connection, server } = database;
+  if (!memories.has(connection)) memories.set(connection, new LRUCache({ max: 5000, ttl: 60_000 }));
+  const memory = memories.get(connection)!;
+  const keyOf = (text: StoredText) => `${scope.catalog}\0${idOf(text)}`;
+  const known = texts.map((text) =>
+    /json/i.test(text.column) && text.key === undefined ? holdsJson(text) : memory.get(keyOf(text)),
+  );
+  const unknown = texts.filter((_, index) => known[index] === undefined);
+  const reader = database.reader(scope, TIMEOUT_MS);
+  const together =
+    unknown.length > 1 ? await reader.selectAll<Sample[]>(...unknown.map((text) => sampleOf(text, server))).catch(() => []) : [];
+  const findings: Findings = new Map();
+  for (const [index, text] of texts.entries()) {
+    let finding = known[index];
+    if (finding === undefined) {
+      const sample = together[unknown.indexOf(text)] ?? (await read(reader, text));
+      finding = sample ? judged(sample, text, rules) : `whether ${text.column} holds JSON could not be read`;
+      if (sample) memory.set(keyOf(text), finding);
+    }
+    findings.set(idOf(text), finding);
+  }
+  return findings;
+}
+
+const holdsJson = ({ column, key }: StoredText) =>
+  `it rewrites the JSON in ${key === undefined ? column : `${column}.${key}`}, whose keys can then not be read`;
+
+/** A sample that is full or cut short may have missed a sensitive key. */
+function judged(sample: readonly Sample[], text: StoredText, rules: MaskRules): string {
+  const unsafe = ({ v }: Sample) => v.length >= CHARACTERS || holdsSensitiveKey(v, text.key, rules);
+  return sample.length >= MOST_DOCUMENTS || sample.some(unsafe) ? holdsJson(text) : '';
+}
+
+async function read(reader: Reader, text: StoredText): Promise<Sample[] | undefined> {
+  try {
+    return await reader.select<Sample>(sampleOf(text, reader.server));
+  } catch (error) {
+    if (hasReason(error, CANCELLED)) throw error;
+    if (!hasReason(error, PERMISSION_DENIED)) return undefined;
+    // Without a view that shows the text, the cut is inside a view or a function, whose owner chose to show what it leaves.
+    return text.shownBy ? read(reader, { ...text.shownBy, key: text.key }) : [];
+  }
+}
+
+/** The values that have a JSON object, or one under `key`, among the first rows and in PostgreSQL's statistics of them all. */
+function sampleOf({ table, column, type, key }: StoredText, { engine }: Server): Sql {
+  const pattern =
+    key === undefined
+      ? String.raw`\{\s*\\*"[^"]*"\s*:|"\s*=>`
+      : String.raw`"${key.replace(/[^\w ]+/g, '.*')}\\*"\s*:\s*\\*"?(\{|\[[^\]]*\{)`;
+  const name = identifier(column);
+  if (!POSTGRES_FAMILY.includes(engine)) {
+    const text = engine === 'doris' ? sql`CAST(${name} AS STRING)` : sql`CAST(${name} AS CHAR)`;
+    return sql`SELECT v FROM (SELECT SUBSTR(${text}, 1, ${CHARACTERS}) AS v FROM ${identifier(...table)} LIMIT ${ROWS}) sample
+      WHERE v REGEXP ${pattern} LIMIT ${MOST_DOCUMENTS}`;
+  }
+  const [schema, relation] = table.slice(-2) as [string, string];
+  const text = type === 'bytea' ? sql`pg_catalog.encode(${name}, 'escape')` : sql`${name}::text`;
+  return sql`SELECT v FROM (
+      (SELECT pg_catalog.substr(${text}, 1, ${CHARACTERS}::int) COLLATE "C" AS v FROM ${identifier(schema, relation)} LIMIT ${ROWS})
+      UNION ALL SELECT pg_catalog.unnest(most_common_vals::text::text[] || histogram_bounds::text::text[]) FROM pg_catalog.pg_stats
+      WHERE schemaname = ${schema} AND tablename = ${relation} AND attname = ${column}) sample
+    WHERE v ~ ${pattern} LIMIT ${MOST_DOCUMENTS}`;
+}
