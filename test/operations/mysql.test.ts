@@ -61,6 +61,9 @@ for (const engine of ['mysql', 'mariadb']) {
         return data.jobs[0].state === 'error' && data;
       });
       assert.doesNotMatch(JSON.stringify(diagnosis), /ada@example/);
+      const status = (await sluice.rows(`SHOW ${verb} STATUS`)).join();
+      assert.doesNotMatch(status, /ada@example/);
+      assert.match(status, mysql ? /Worker \d failed/ : /Duplicate entry \[masked\]|Error \[masked\]/);
       await server.admin("DELETE FROM people WHERE email LIKE 'ada%'");
       await apply(server, found(diagnosis, 'INGESTION_JOB_NOT_HEALTHY').fix.split('then ')[1]);
       await eventually(async () => codes(await sluice.data(NODES)).length === 0);

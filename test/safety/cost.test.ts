@@ -7,6 +7,24 @@ import { createNumbers, describeOnEngines } from '../servers/sql-servers';
 const QUERY = 'db_query.execute_query';
 const TOO_COSTLY = 'QUERY_TOO_COSTLY';
 
+const DIGITS = `WITH d (n) AS (${Array.from({ length: 10 }, (_, digit) => `SELECT ${digit}`).join(' UNION ALL ')})`;
+const counting = (condition, step = 1) => `WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + ${step} FROM r ${condition})`;
+
+const MADE_ROWS = {
+  'SELECT count(*) FROM generate_series(1, 10000000000)': false,
+  'SELECT * FROM generate_series(1, 1000 * 1000) LIMIT 5': false,
+  'SELECT count(*) FROM (SELECT generate_series(1, (10 ^ 9)::int)) s': false,
+  'WITH s AS (SELECT * FROM generate_series(1, 500) n) SELECT count(*) FROM s a, s b': false,
+  "SELECT count(*) FROM generate_series('2024-01-01'::timestamp, '2025-01-01', '1 second')": false,
+  [`${counting('WHERE n < 1e9')} SELECT count(*) FROM r`]: false,
+  [`${counting('')} SELECT n FROM r ORDER BY n DESC LIMIT 1`]: false,
+  'SELECT generate_series(1, 10000000000) LIMIT 5': true,
+  'SELECT count(*) FROM generate_series(1000000000, 1000000100)': true,
+  [`${counting('WHERE n < 1000000', 1000)} SELECT count(*) FROM r`]: true,
+  [`${counting('')} SELECT sum(n) FROM (SELECT n FROM r LIMIT 100) first`]: true,
+  [`${counting('')} SELECT n FROM r`]: true,
+};
+
 describeOnEngines('cost and confinement', (server) => {
   const postgres = server.engine === 'postgres';
   const rows =
@@ -55,10 +73,18 @@ describeOnEngines('cost and confinement', (server) => {
       'SELECT * FROM numbers a, numbers b LIMIT 20': true,
       'WITH m AS (SELECT round(avg(n)) AS mean FROM numbers) SELECT count(*) FROM numbers, m WHERE n > mean': true,
       'SELECT sum(n / total) FROM numbers CROSS JOIN (SELECT sum(n) AS total FROM numbers) t': true,
-      // MySQL runs a derived table of one row while it plans, and leaves it out of the plan.
-      ...(server.engine !== 'mysql' && {
-        'SELECT max(concat(n, most)) FROM numbers CROSS JOIN (SELECT max(note) AS most FROM events) t': false,
-      }),
+      // MySQL runs a subquery of one row while it plans, and leaves it out of the plan.
+      'SELECT max(concat(n, most)) FROM numbers CROSS JOIN (SELECT max(note) AS most FROM events) t': false,
+      'SELECT * FROM (SELECT * FROM (SELECT note FROM events ORDER BY note LIMIT 1) a) b': false,
+      'WITH e AS (SELECT * FROM events), m AS (SELECT max(note) AS most FROM e) SELECT * FROM m': false,
+      'SELECT * FROM events WHERE id = (SELECT max(length(note)) FROM events)': false,
+      'SELECT e.note FROM events e JOIN (SELECT max(id) AS id FROM events) m USING (id)': true,
+      'SELECT (SELECT max(e.note) FROM events e WHERE e.id = n.n) FROM numbers n WHERE n.n < 9': true,
+      // MariaDB's plan does not count written-out rows.
+      [`${DIGITS} SELECT sum(a.n + b.n + c.n + e.n + f.n) FROM d a, d b, d c, d e, d f`]: server.engine === 'mariadb',
+      [`${DIGITS} SELECT sum(a.n + b.n + c.n) FROM d a, d b, d c`]: true,
+      [`${counting('WHERE n < 500')} SELECT sum(n) FROM r`]: true,
+      ...(postgres && MADE_ROWS),
       'SELECT sum(a.n * c) FROM numbers a, (SELECT n, count(*) AS c FROM numbers GROUP BY n) t': false,
       'SELECT count(*) FROM numbers WHERE n > (SELECT avg(n) FROM numbers)': true,
     };
@@ -111,6 +137,21 @@ describeOnEngines('cost and confinement', (server) => {
     proxy.roundTrips = 0;
     await far.rows('SELECT max(a.note) FROM events a JOIN events b ON a.id = b.id JOIN numbers n ON n.n = b.day');
     assert.equal(proxy.roundTrips, 1);
+    const calendar = "SELECT d, n FROM generate_series('2024-01-01'::date, '2024-12-31', '1 day') d, generate_series(1, 24) n";
+    for (const sql of [`${counting('WHERE n < 500')} SELECT sum(n) FROM r`, ...(postgres ? [calendar] : [])]) {
+      proxy.roundTrips = 0;
+      await far.rows(sql);
+      assert.equal(proxy.roundTrips, 1, sql);
+    }
+  });
+
+  test('bound values count in a part that is weighed by itself', async () => {
+    const sql = 'SELECT %(one)s, t.* FROM (SELECT max(note) FROM events WHERE day >= %(day)s) t';
+    assert.equal((await sluice.queryError(sql, { parameters: { one: 49, day: 0 } })).reason_code, TOO_COSTLY);
+    assert.equal((await sluice.rows(sql, { parameters: { one: 0, day: 49 } })).length, 1);
+    if (!postgres) return;
+    const series = await sluice.queryError('SELECT count(*) FROM generate_series(1, $1::int)', { parameters: [1e9] });
+    assert.equal(series.reason_code, TOO_COSTLY);
   });
 
   test('a databases list confines arguments, listings and names', async () => {

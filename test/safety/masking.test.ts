@@ -64,6 +64,11 @@ describeOnEngines('masking', (server) => {
     assert.equal(cut.split('\n')[1], MASKED);
   });
 
+  test('a text answer is masked as a JSON one is', async () => {
+    for (const piece of ['lower(profile_text)', `replace(profile_text, '"', '')`, 'packed'])
+      assert.match(await text.text(QUERY, { sql: `SELECT ${piece}, upper(name) FROM members` }), /^\[masked\]\tADA KING$/m);
+  });
+
   test('a value is masked by the key that stands beside it', { skip: !postgres }, async () => {
     for (const sql of [
       'SELECT e.* FROM members, jsonb_each_text(profile) e',

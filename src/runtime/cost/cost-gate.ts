@@ -10,6 +10,7 @@ import type { CheckedStatement } from '../../sql/statement';
 import type { Sql } from '../../sql/template';
 import type { Connection } from '../connection';
 import type { Database } from '../database';
+import { mayMakeMany } from './made-rows';
 import { isTripped, mysqlTripwire, ONLY_IF_SMALL, postgresTripwire, reachOf, type Reach } from './tripwire';
 
 /** MariaDB weighs `max_join_size` against a plan's cost, in which a row is a fraction of one. */
@@ -66,14 +67,16 @@ export class CostGate {
     if (this.verdict === 'left to the server') return [{ ...step, scanLimit: this.limit }, []];
     const outline = outlineOf(query);
     const reach = outline && unlessTooDeep(() => reachOf(outline, this.limit));
-    if (reach?.tables.length === 0) return [step, []];
+    const makesMany = outline !== undefined && reach !== undefined && mayMakeMany(query, outline, reach, this.limit);
+    // MariaDB plans the views of `sys` as if every table of performance_schema were full.
+    if (!makesMany && reach?.tables.every((name) => name.at(-2) === 'sys' && server.engine === 'mariadb')) return [step, []];
 
     const key = JSON.stringify([this.scope.catalog, this.scope.database, this.scope.schema, reach]);
     this.suspect = { query, key, reach, wanted: query === step.statement ? step.limits.maxRows + 1 : Infinity };
     const small = this.memory.get(key);
     const before = (templates: Sql[]) =>
       templates.map((template) => ({ statement: server.dialect.build(template), limits: WHOLE }));
-    if (!reach || small === false || (server.engine === 'doris' && !small)) throw ESTIMATE_FIRST;
+    if (!reach || makesMany || small === false || (server.engine === 'doris' && !small)) throw ESTIMATE_FIRST;
     if (server.engine === 'doris') return [step, []];
     if (!MYSQL_FAMILY.includes(server.engine)) return [step, before([postgresTripwire(reach, server)])];
     // Measuring is slow here, so in between the server's own, cruder check stands in for it. That check skips EXPLAIN ANALYZE.

@@ -2,6 +2,8 @@ import type { Scope, TableDetail } from '../../engines/catalog';
 import { toRecords } from '../../engines/rows';
 import { POSTGRES_FAMILY, type Server } from '../../engines/session';
 import { WHOLE } from '../../engines/wire/exchange';
+import { CANCELLED, TIMEOUT } from '../../errors/reasons/calls';
+import { hasReason } from '../../errors/sluice-error';
 import type { Plan, PlanNode } from '../../plan/model';
 import { readPlan } from '../../plan/read';
 import { explained } from '../../sql/explain';
@@ -11,8 +13,9 @@ import { sql } from '../../sql/template';
 import type { Database } from '../database';
 import { NAMED_RELATION, namesAsRows } from '../masking/postgres-definitions';
 import { describeTable } from '../schema/find-table';
+import { countRecursions } from './recursion';
 import { rowsRead, type Reading } from './rows-read';
-import { AGGREGATE, markSingleRows } from './single-rows';
+import { AGGREGATE, markSingleRows, singleRowQueries } from './single-rows';
 import { rowsOfRelation } from './tripwire';
 
 export interface Estimate extends Reading {
@@ -40,11 +43,31 @@ export async function estimate(
   wanted: number,
   limit: number,
 ): Promise<Estimate> {
+  for (const part of database.server.engine === 'mysql' ? singleRowQueries(query) : []) {
+    try {
+      const found = await planned(database, scope, database.check({ ...scope, ...part }), Infinity, limit);
+      if (found.rows > limit) return found;
+    } catch (error) {
+      // One that uses a column from around it cannot be planned alone, and does not run early either.
+      if (hasReason(error, CANCELLED, TIMEOUT)) throw error;
+    }
+  }
+  return planned(database, scope, query, wanted, limit);
+}
+
+async function planned(
+  database: Database,
+  scope: Scope,
+  query: CheckedStatement,
+  wanted: number,
+  limit: number,
+): Promise<Estimate> {
   const { server } = database;
   const explain = async (prefix: `EXPLAIN${string}`) =>
     (await database.runInScope(scope, undefined, () => [{ statement: explained(query, prefix), limits: WHOLE }]))[0]!;
   const plan = await readPlan((await explain(explainPrefix(server))).rows.map(([text]) => text).join('\n'), query.text);
   markSingleRows(plan, query);
+  countRecursions(plan);
   const given = plan.format.startsWith('json') ? Math.min(...rowsWanted(query, server, wanted)) : wanted;
   // MySQL's tree gives no figure for a bare count(*), which reads a whole index.
   const counts = plan.nodes.filter(({ operator }) => operator.startsWith('Count rows'));

@@ -31,7 +31,7 @@ export function rowsRead(plan: Plan, wanted: number, sizeOf: (scan: PlanNode) =>
   const postgres = isPostgres(plan.engine);
   const reading: Reading = { rows: 0, heaviest: undefined, crosses: false };
   const tested = new Map<PlanNode, number>();
-  let most = 0;
+  let [most, stored] = [0, 0];
 
   function scan(node: PlanNode, workers: number): Work {
     const given = Math.max(1, (node.estimatedRows ?? 1) * (node.operator.startsWith('Parallel') ? workers : 1));
@@ -79,6 +79,9 @@ export function rowsRead(plan: Plan, wanted: number, sizeOf: (scan: PlanNode) =>
       );
       // A CTE or a function is read like a table, though it has no input.
       work = { given, read: inputs.length > 0 ? total('read') : given, upfront: total('upfront') };
+      // How many rows any other function gives is only a guess.
+      if (node.operator === 'ProjectSet' && node.details.get('Output')?.includes('generate_series('))
+        work.read = Math.max(work.read, given);
       if (node.role === 'limit' && postgres) work.read *= partRun(node);
       else if (node.role === 'limit' || (plan.engine === 'mariadb' && node.relation))
         work.read = limited({ ...work, given: total('given') }, limitOf(node) ?? given);
@@ -86,6 +89,8 @@ export function rowsRead(plan: Plan, wanted: number, sizeOf: (scan: PlanNode) =>
         node.role === 'sort' || node.role === 'aggregate' || node.role === 'hash' || (!postgres && STORES.test(node.operator));
       if (blocks && !STREAMS.test(node.operator)) work.upfront = work.read;
     }
+    // A function in FROM runs to its end before its first row is used.
+    if (node.operator === 'Function Scan') stored = Math.max(stored, (work.upfront = work.read));
     if (!postgres && MAY_RARELY_PASS.test(node.filter ?? '')) work.upfront = work.read;
     const own = plan.engine === 'doris' ? limitOf(node) : undefined;
     if (own !== undefined) work = { ...work, given: Math.min(own, work.given), read: limited(work, own) };
@@ -107,7 +112,7 @@ export function rowsRead(plan: Plan, wanted: number, sizeOf: (scan: PlanNode) =>
   const work = workOf(root, 1);
   // MySQL prints the subqueries of the select list beside the plan.
   for (const other of others) addSubquery(work, root, Object.assign(other, { link: other.link ?? '' }));
-  return { ...reading, rows: Math.round(limited(work, wanted)) };
+  return { ...reading, rows: Math.round(Math.max(stored, limited(work, wanted))) };
 }
 
 const limited = ({ given, read, upfront }: Work, wanted: number) =>

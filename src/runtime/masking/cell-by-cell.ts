@@ -26,11 +26,15 @@ export function maskCells(database: Database, result: RowSet, origins: readonly 
   const rest = intact?.is === 'value' && keys >= 0 ? intact.origin : origin;
   const rewritten = rest.rewritten || BINARY_TYPES.test(type);
   if (keys < 0 && !rewritten) return rest;
+  const remains = (cell: Cell | undefined) => typeof cell === 'string' && showsRemains(decoded(cell), masking.rules!);
+  // Every cell with a quote or with bytes is a loose one, so most results can stay packed.
+  const loose = keys < 0 && rest.rewritten !== 'anyhow' ? result.packed?.loose : undefined;
+  if (loose && !loose.some((cell) => cell.column === column && remains(cell.text))) return rest;
   for (const row of result.rows) {
     const [key, cell] = [row[keys], row[column]];
     if (cell === null) continue;
     if (keys >= 0 && (typeof key !== 'string' || masking.hidesField(key))) masking.note(name);
-    else if (rewritten && typeof cell === 'string' && showsRemains(decoded(cell), masking.rules!)) masking.note(name, REMAINS);
+    else if (rewritten && remains(cell)) masking.note(name, REMAINS);
     else continue;
     row[column] = MASKED;
   }

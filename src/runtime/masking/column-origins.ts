@@ -3,11 +3,13 @@ import { CONSTANT, DOCUMENT, Level, SENSITIVE, STATEMENT, STORED, strictest, TEX
 import type { MaskRules } from './rules';
 
 const DOCUMENT_TYPES = /^(jsonb?|hstore|variant|struct|map)\b/;
-const NEVER_TEXT =
-  /^((tiny|small|medium|big|large)?int(eger|erval)?|numeric|decimal\w*|real|double|float|bool(ean)?|bit|date\w*|time\w*|year|uuid|enum|set)\b/;
+const NEVER_TEXT = new RegExp(
+  '^((tiny|small|medium|big|large)?int(eger|erval)?|numeric|decimal\\w*|real|double|float|bool(ean)?|bit|date(time)?(v2)?' +
+    '|time(stamp)?|year|uuid|enum|set|vector|halfvec|inet|money|geometry|geography)\\b',
+);
 export const BINARY_TYPES = /^(bytea|\w*blob|(var)?binary)\b/;
 /** Its JSON arrives as hexadecimal digits. */
-const BYTES: Origin = { ...TEXT, rewritten: true };
+const BYTES: Origin = { ...TEXT, rewritten: 'keeping quotes' };
 /** What is in these is the server's own, and some are slow to read. */
 const CATALOGS = /^(pg_catalog|information_schema|performance_schema|sys)$/i;
 

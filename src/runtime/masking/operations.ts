@@ -39,6 +39,7 @@ const MEASURES = new RegExp(
   '^([-+*/%^]|sum|avg|round|floor|ceil(ing)?|abs|trunc(ate)?|std\\w+|var_\\w+|variance|percentile_cont|bool_\\w+|every' +
     '|position|strpos|locate|instr|find_in_set|field|strcmp|starts_with|regexp_(like|count|instr)|(character|bit)_length' +
     '|(not )?between|md5|sha\\d*|crc32|similarity|levenshtein|ts_rank\\w*|match|against|array_position' +
+    '|(array_)?size|vector_dims|\\w+_distance\\w*|inner_product\\w*|<[-=#+]>' +
     '|to_(date|timestamp|number)|str_to_date|date\\w*|time\\w*|extract|age|year|month|day|from_unixtime|unix_timestamp)$',
 );
 
@@ -97,7 +98,7 @@ function computed(expression: Call, origins: readonly Origin[], judge: Judge): O
   if (call === BUILD || KEEPS_KEYS.test(call)) return call === BUILD || ADDS_KEYS.test(call) ? wrapped(origin) : origin;
   if (MEASURES.test(call)) return STORED;
   if (keepsStart(expression) || trimsSpaces(expression)) return origin;
-  if (RESTYLES.test(call)) return { ...wrapped(origin), rewritten: true };
+  if (RESTYLES.test(call)) return { ...wrapped(origin), rewritten: origin.rewritten ?? 'keeping quotes' };
   if (origin.level === Level.Document) return doubted('it rewrites a whole JSON value, whose keys can then not be read');
   return args.some((arg) => namesKey(arg, judge)) ? doubted('it cuts a text at a sensitive key') : judge.cut(origin);
 }

@@ -16,7 +16,7 @@ export interface Origin {
   /** Present if it can be text that holds JSON. Its columns are listed only for a query that cuts such a text. */
   readonly texts?: readonly StoredText[];
   /** A function has changed that text, so its keys may not look as they were written. */
-  readonly rewritten?: boolean;
+  readonly rewritten?: 'keeping quotes' | 'anyhow';
   /** What is known only for as long as the value is neither changed nor mixed with another. */
   readonly intact?: Intact;
 }
@@ -62,7 +62,11 @@ function stricter(one: Origin, other: Origin): Origin {
   const low = swap ? one : other;
   if (high === low || high.level === Level.Masked || !(low.rewritten || low.texts?.length)) return changed(high);
   const texts = new Map([...(high.texts ?? []), ...(low.texts ?? [])].map((text) => [idOf(text), text]));
-  return { level: high.level, texts: [...texts.values()], rewritten: high.rewritten || low.rewritten };
+  return {
+    level: high.level,
+    texts: [...texts.values()],
+    rewritten: low.rewritten === 'anyhow' ? 'anyhow' : (high.rewritten ?? low.rewritten),
+  };
 }
 
 const ids = new WeakMap<StoredText, string>();

@@ -228,7 +228,7 @@ export class Tracer {
       if (finding) return doubted(finding);
       if (finding === undefined) this.unexamined.set(idOf(text), text);
     }
-    return { ...wrapped(origin), rewritten: true };
+    return { ...wrapped(origin), rewritten: 'anyhow' };
   }
 
   /** Nothing for a name that means nothing. */

@@ -1,0 +1,40 @@
+import { inputsOf, type Plan, type PlanNode } from '../../plan/model';
+
+/** A counter with no end runs until an integer overflows. */
+const ENDLESS = 2 ** 31;
+const NUMBER = String.raw`'?(-?\d+(?:\.\d+)?)'?(?:::[a-z ]+)?`;
+const STEP = new RegExp(String.raw`^\((\w+\.\w+) ([+-]) ${NUMBER}\)$`);
+const BOUND = new RegExp(String.raw`^\(+(\w+\.\w+)(?:\)::[a-z ]+)? [<>]=? ${NUMBER}\)$`);
+
+/**
+ * PostgreSQL plans every recursion as ten turns. One that only counts, and whose rows must all be seen before any is given, is
+ * given the turns that its step and its bound make.
+ */
+export function countRecursions({ nodes }: Plan): void {
+  for (const union of nodes.filter(({ operator }) => operator === 'Recursive Union')) {
+    const turns = turnsOf(union);
+    const scans = nodes.filter(({ operator, relation }) => operator === 'CTE Scan' && union.link === `CTE ${relation?.name}`);
+    if (turns === undefined) continue;
+    for (const scan of scans.filter(isReadWhole)) scan.estimatedRowsRead = scan.estimatedRows = turns;
+  }
+}
+
+function turnsOf(union: PlanNode): number | undefined {
+  const [start, again] = inputsOf(union);
+  if (!start || again?.operator !== 'WorkTable Scan') return undefined;
+  const outputsOf = ({ details }: PlanNode) => details.get('Output')?.split(', ') ?? [];
+  const [, bounded, bound] = BOUND.exec(again.filter ?? '') ?? [];
+  const steps = outputsOf(again).map((output) => STEP.exec(output));
+  const at = steps.findIndex((step) => step && (again.filter === undefined || step[1] === bounded));
+  if (at < 0) return undefined;
+  const [, , sign, size] = steps[at]!;
+  if (again.filter === undefined) return ENDLESS;
+  const first = Number(new RegExp(`^${NUMBER}$`).exec(outputsOf(start)[at] ?? '')?.[1] ?? NaN);
+  const turns = (Number(bound) - first) / Number(sign! + size);
+  return turns > 0 && turns < Infinity ? Math.ceil(turns * (start.estimatedRows ?? 1)) : undefined;
+}
+
+function isReadWhole({ parent }: PlanNode): boolean {
+  if (!parent || parent.role === 'limit') return false;
+  return ['sort', 'hash'].includes(parent.role) || /^(Hash)?Aggregate/.test(parent.operator) || isReadWhole(parent);
+}
