@@ -27,6 +27,15 @@ const splitLazyPackages = {
   },
 };
 
+/** Otherwise each module that imports `vscode` copies its hundreds of names, which was a sixth of activation. */
+const oneEditorApi = {
+  name: 'one-editor-api',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^vscode$/, namespace: 'file' }, ({ path }) => ({ path, namespace: 'editor' }));
+    bundler.onLoad({ filter: /^/, namespace: 'editor' }, () => ({ contents: "export * from 'vscode'" }));
+  },
+};
+
 /** Files that start a thread or a process: `x.worker.ts` becomes `dist/x.worker.js`. */
 const workers = readdirSync('src', { recursive: true })
   .filter((file) => file.endsWith('.worker.ts'))
@@ -54,7 +63,7 @@ const results = await Promise.all([
     entryPoints: { extension: 'src/extension/main.ts' },
     mainFields: ['module', 'main'],
     supported: { 'dynamic-import': false },
-    plugins: [splitLazyPackages],
+    plugins: [splitLazyPackages, oneEditorApi],
   }),
   build({
     ...forNode,

@@ -4,7 +4,6 @@ import { tooltipOf } from '../plain-text';
 import type { NamedConnection, Sluice } from '../sluice';
 import { icon, type TreeNode } from '../trees/node-tree';
 import type { ExplorerNode } from './explorer-node';
-import { serverChildren } from './scope-nodes';
 
 export function connectionNode(sluice: Sluice, { name, settings }: NamedConnection): ExplorerNode {
   const active = sluice.active?.name === name;
@@ -19,7 +18,8 @@ export function connectionNode(sluice: Sluice, { name, settings }: NamedConnecti
       iconPath: icon('plug', active ? 'charts.green' : undefined),
       contextValue: `connection ${settings.access === 'none' ? 'withheld' : 'granted'}`,
     }),
-    children: () => serverChildren({ backend: sluice.backend, connection: name, scope: {} }),
+    children: async () =>
+      (await import('./scope-nodes')).serverChildren({ backend: sluice.backend, connection: name, scope: {} }),
   };
 }
 
