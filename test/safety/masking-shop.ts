@@ -16,6 +16,8 @@ export const SHOP = {
   postgres: `${tables('jsonb', 'bytea')};
     CREATE FUNCTION tail_of(who int) RETURNS text LANGUAGE plpgsql AS
       'DECLARE v text; BEGIN SELECT profile_text INTO v FROM members WHERE id = who; RETURN substr(v, 66); END';
+    CREATE TABLE nested AS SELECT jsonb_build_object('to.home', c, '联系', c, 'in', jsonb_build_object('it', c), 'plan', 'pro') AS j
+      FROM (SELECT '{"email": "leak"}'::jsonb AS c) contact;
     CREATE VIEW member_facts AS SELECT id, e.key, e.value FROM members, jsonb_each_text(profile) e`,
   mysql: `${tables('json', 'blob')};
     CREATE FUNCTION tail_of(who int) RETURNS text READS SQL DATA
@@ -55,6 +57,9 @@ export const SHOP_FLOWS = {
       FROM members, jsonb_to_record(profile) x (plan text, seats int, contact text)`]: '--M',
     "SELECT upper(usage_by_day::text), upper(profile::text), jsonb_typeof(profile->'userSsn') FROM members": '-M-',
     'SELECT (jsonb_each(profile)).key FROM members': '-',
+    'SELECT e.* FROM members, jsonb_each(usage_by_day) WITH ORDINALITY e': '---',
+    [`SELECT substr(j->>'to.home', 12, 4), substr(j #>> '{to.home}', 12, 4), substr(j->>'联系', 12, 4),
+      substr(jsonb_extract_path_text(j, VARIADIC ARRAY['in', 'it']), 12, 4), substr(j->>'plan', 2) FROM nested`]: 'MMMM-',
     "SELECT value FROM member_facts WHERE key = 'userSsn'": 'M',
     "SELECT a.key, b.value FROM member_facts a, member_facts b WHERE a.key = 'plan'": '-M',
     "SELECT 'plan' AS key, value FROM member_facts": '-M',

@@ -5,7 +5,7 @@ import type { MaskRules } from './rules';
 const DOCUMENT_TYPES = /^(jsonb?|hstore|variant|struct|map)\b/;
 const NEVER_TEXT = new RegExp(
   '^((tiny|small|medium|big|large)?int(eger|erval)?|numeric|decimal\\w*|real|double|float|bool(ean)?|bit|date(time)?(v2)?' +
-    '|time(stamp)?|year|uuid|enum|set|vector|halfvec|inet|money|geometry|geography)\\b',
+    '|time(stamp)?|year|uuid|enum|set|vector|halfvec|inet|money|geo(metry|graphy)|(multi)?(point|polygon|linestring))\\b',
 );
 export const BINARY_TYPES = /^(bytea|\w*blob|(var)?binary)\b/;
 /** Its JSON arrives as hexadecimal digits. */

@@ -57,7 +57,7 @@ export function showsRemains(text: string, rules: MaskRules): boolean {
   if (opening < 0) return false;
   for (const [, key] of text.slice(opening).matchAll(LOOSE_KEY)) {
     if (rules.hidesField(key!)) return true;
-    if (/[^a-z\d]/i.test(key!)) continue;
+    if (!/^[a-z]{4,24}\d?$/i.test(key!)) continue;
     for (let at = 2; at < key!.length - 1; at++) if (rules.hidesField(`${key!.slice(0, at)}_${key!.slice(at)}`)) return true;
   }
   return false;

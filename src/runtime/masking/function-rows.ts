@@ -13,7 +13,7 @@ export function eachIn(expression: Expression): Expression | undefined {
 
 /** The columns of a function in FROM. */
 export function functionRows(
-  { call, fields = [] }: { call: Expression; fields?: readonly Field[] },
+  { call, fields = [], numbered }: { call: Expression; fields?: readonly Field[]; numbered?: boolean },
   originOf: (expression: Expression) => Origin,
   naming: Naming,
 ): Shape {
@@ -34,6 +34,7 @@ export function functionRows(
     columns: [
       { name: 'key', origin: key },
       { name: 'value', origin: value },
+      ...(numbered ? [{ name: 'ordinality', origin: CONSTANT }] : []),
     ],
     exact: true,
   };

@@ -112,8 +112,10 @@ function partOf(origin: Origin, { call, args }: Call, judge: Judge): Origin {
     return doubted('it reads JSON by a key that is not written out');
   // A computed subscript is an array's, unless the value proves to be JSON.
   if (keys.includes(undefined)) return judge.cut(origin);
-  const paths = /extract_path/.test(call) || call === MEMBER ? [written.join()] : written.filter(Boolean);
-  const ends = paths.map(lastKeyOf);
+  // These take keys as they are, dots and all, where the others take paths.
+  const byKeys =
+    call === MEMBER || /extract_path|object_field/.test(call) || (call.startsWith('->') && !written[0]?.startsWith('$'));
+  const ends = byKeys ? [written.findLast((key) => /\p{L}/u.test(key))] : written.filter(Boolean).map(lastKeyOf);
   return ends.some(Boolean) ? chosen(origin, ends) : origin;
 }
 

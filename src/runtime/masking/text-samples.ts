@@ -78,7 +78,7 @@ function sampleOf({ table, column, type, key }: StoredText, { engine }: Server):
   const pattern =
     key === undefined
       ? String.raw`\{\s*\\*"[^"]*"\s*:|"\s*=>`
-      : String.raw`"${key.replace(/[^\w ]+/g, '.*')}\\*"\s*:\s*\\*"?(\{|\[[^\]]*\{)`;
+      : String.raw`${key.match(/\w+/g)?.at(-1) ?? ''}[^"]*"\s*:\s*\\*"?(\{|\[[^\]]*\{)`;
   const name = identifier(column);
   if (!POSTGRES_FAMILY.includes(engine)) {
     const text = engine === 'doris' ? sql`CAST(${name} AS STRING)` : sql`CAST(${name} AS CHAR)`;

@@ -41,7 +41,7 @@ export interface Field {
 export type Source = { readonly alias?: string; readonly columns: readonly string[] } & (
   | { readonly table: readonly string[] }
   | { readonly query: Query; readonly lateral: boolean }
-  | { readonly call: Expression; readonly fields?: readonly Field[] }
+  | { readonly call: Expression; readonly fields?: readonly Field[]; readonly numbered?: boolean }
 );
 
 export interface Call {

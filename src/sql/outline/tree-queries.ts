@@ -101,7 +101,8 @@ class From {
       const calls = 'RangeFunction' in node ? operandsOf(node.RangeFunction.functions).flatMap(unwrapped) : [expressionOf(node)];
       const call = calls.length === 1 ? calls[0]! : { call: CARRY, args: calls };
       const fields = 'RangeFunction' in node ? fieldsOf(node.RangeFunction) : [];
-      this.sources.push({ ...named, alias: named.alias ?? ('call' in calls[0]! ? calls[0].call : undefined), call, fields });
+      const alias = named.alias ?? ('call' in calls[0]! ? calls[0].call : undefined);
+      this.sources.push({ ...named, alias, call, fields, numbered: 'RangeFunction' in node && node.RangeFunction.ordinality });
     }
   }
 
