@@ -16,7 +16,8 @@ export const SHOP = {
   postgres: `${tables('jsonb', 'bytea')};
     CREATE FUNCTION tail_of(who int) RETURNS text LANGUAGE plpgsql AS
       'DECLARE v text; BEGIN SELECT profile_text INTO v FROM members WHERE id = who; RETURN substr(v, 66); END';
-    CREATE TABLE nested AS SELECT jsonb_build_object('to.home', c, '联系', c, 'in', jsonb_build_object('it', c), 'plan', 'pro') AS j
+    CREATE TABLE nested AS SELECT jsonb_build_object('to.home', c, '联系', c, 'in', jsonb_build_object('it', c), 'plan', 'pro',
+      '城市', 'Oslo') AS j, '{"\\u8054\\u7cfb": {"email": "leak"}}'::text AS escaped
       FROM (SELECT '{"email": "leak"}'::jsonb AS c) contact;
     CREATE VIEW member_facts AS SELECT id, e.key, e.value FROM members, jsonb_each_text(profile) e`,
   mysql: `${tables('json', 'blob')};
@@ -59,7 +60,8 @@ export const SHOP_FLOWS = {
     'SELECT (jsonb_each(profile)).key FROM members': '-',
     'SELECT e.* FROM members, jsonb_each(usage_by_day) WITH ORDINALITY e': '---',
     [`SELECT substr(j->>'to.home', 12, 4), substr(j #>> '{to.home}', 12, 4), substr(j->>'联系', 12, 4),
-      substr(jsonb_extract_path_text(j, VARIADIC ARRAY['in', 'it']), 12, 4), substr(j->>'plan', 2) FROM nested`]: 'MMMM-',
+      substr(jsonb_extract_path_text(j, VARIADIC ARRAY['in', 'it']), 12, 4), substr(j->>'plan', 2),
+      substr(j->>'城市', 2), substr(escaped::json->>'联系', 12, 4) FROM nested`]: 'MMMM--M',
     "SELECT value FROM member_facts WHERE key = 'userSsn'": 'M',
     "SELECT a.key, b.value FROM member_facts a, member_facts b WHERE a.key = 'plan'": '-M',
     "SELECT 'plan' AS key, value FROM member_facts": '-M',

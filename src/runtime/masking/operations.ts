@@ -115,7 +115,14 @@ function partOf(origin: Origin, { call, args }: Call, judge: Judge): Origin {
   // These take keys as they are, dots and all, where the others take paths.
   const byKeys =
     call === MEMBER || /extract_path|object_field/.test(call) || (call.startsWith('->') && !written[0]?.startsWith('$'));
-  const ends = byKeys ? [written.findLast((key) => /\p{L}/u.test(key))] : written.filter(Boolean).map(lastKeyOf);
+  const ends = byKeys
+    ? [
+        written
+          .join()
+          .split(',')
+          .findLast((key) => /\p{L}/u.test(key)),
+      ]
+    : written.filter(Boolean).map(lastKeyOf);
   return ends.some(Boolean) ? chosen(origin, ends) : origin;
 }
 

@@ -78,7 +78,7 @@ function sampleOf({ table, column, type, key }: StoredText, { engine }: Server):
   const pattern =
     key === undefined
       ? String.raw`\{\s*\\*"[^"]*"\s*:|"\s*=>`
-      : String.raw`${key.match(/\w+/g)?.at(-1) ?? ''}[^"]*"\s*:\s*\\*"?(\{|\[[^\]]*\{)`;
+      : String.raw`\W${spellingsOf(key)}[^"A-Za-z_]*"\s*:\s*\\*"?(\{|\[[^\]]*\{)`;
   const name = identifier(column);
   if (!POSTGRES_FAMILY.includes(engine)) {
     const text = engine === 'doris' ? sql`CAST(${name} AS STRING)` : sql`CAST(${name} AS CHAR)`;
@@ -93,3 +93,7 @@ function sampleOf({ table, column, type, key }: StoredText, { engine }: Server):
       WHERE schemaname = ${schema} AND tablename = ${relation} AND attname = ${column}) sample
     WHERE v ~ ${pattern} LIMIT ${MOST_DOCUMENTS}`;
 }
+
+/** A pattern for a key, of which JSON may write all but ASCII letters and digits as escapes. */
+const spellingsOf = (key: string) =>
+  key.replace(/\W/gu, (character) => String.raw`(${character > '~' ? character : String.raw`\\*.`}|(\\+u....)+)`);
