@@ -8,6 +8,7 @@ import { eventually } from '../servers/process';
 import { needs } from '../servers/programs';
 import { startProxy } from '../servers/proxy';
 import { startRedis } from '../servers/redis';
+import { assertSurvivesFullDisk, needsFullDisk } from './full-disk';
 import { assertSmallPeak } from './memory';
 
 const COMMAND = 'db_query.execute_redis_command';
@@ -34,6 +35,20 @@ describe('faults on redis', needs('redis'), () => {
     await fill();
     assert.equal(await echo('k1'), 'v1');
   });
+
+  test('a server that is down gives a clear error, and is used again when it is back', async () => {
+    const direct = await serve({ url: server.url });
+    await direct.data(COMMAND, { command: 'PING' });
+    await server.stop();
+    assert.match((await direct.error(COMMAND, { command: 'PING' })).message, /Cannot connect to .*nothing listens/);
+    await server.start();
+    await fill();
+    assert.deepEqual((await direct.data(COMMAND, { command: 'GET k1' })).rows, [['v1']]);
+  });
+
+  test('on a full disk nothing runs, and afterwards calls work again', needsFullDisk, () =>
+    assertSurvivesFullDisk(server, COMMAND, { command: 'PING' }),
+  );
 
   test('a silent network times out, also for those that wait for the pool', async () => {
     await Promise.all(['k1', 'k2', 'k3'].map((key) => echo(key)));

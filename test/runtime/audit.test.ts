@@ -1,13 +1,12 @@
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
 import { AuditLog } from '../../src/runtime/audit';
 import { serve } from '../clients/mcp';
 import { scratchFolder } from '../servers/process';
-import { startProxy } from '../servers/proxy';
 import { describeOnEngines } from '../servers/sql-servers';
 
 describeOnEngines(
@@ -42,19 +41,6 @@ describeOnEngines(
       );
       assert.doesNotMatch(JSON.stringify(lines), /Ada|hunter2|bound-value/);
       assert.equal(statSync(join(sluice.home, 'audit.jsonl')).mode & 0o077, 0);
-    });
-
-    test('on a full disk nothing runs, and afterwards calls work again', { skip: !existsSync('/dev/full') }, async () => {
-      const proxy = await startProxy(server.port);
-      const sluice = await serve({ url: proxy.urlFor(server.url) });
-      const path = join(sluice.home, 'audit.jsonl');
-      symlinkSync('/dev/full', path);
-      assert.equal((await sluice.queryError('SELECT 1')).reason_code, 'AUDIT_UNAVAILABLE');
-      assert.equal(proxy.connections, 0);
-      rmSync(path);
-      writeFileSync(path, '{"half":');
-      assert.deepEqual(await sluice.rows('SELECT 1'), [[1]]);
-      assert.equal(JSON.parse(readFileSync(path, 'utf8').split('\n')[1]).event, 'start');
     });
   },
   ['postgres'],

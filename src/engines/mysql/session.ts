@@ -39,6 +39,9 @@ export class MysqlSession implements Session {
   private appliedLimits: string | undefined;
   /** A stored function can change the session, so the safeguards are sent again after one. */
   private tainted = false;
+  /** An approved write whose socket dies is left to finish or roll back by itself. */
+  private writing = false;
+  private readonly openedAt = performance.now();
   private closing: Promise<void> | undefined;
 
   private constructor(
@@ -85,6 +88,7 @@ export class MysqlSession implements Session {
   }
 
   async runUnguarded(step: Step): Promise<RowSet> {
+    this.writing = true;
     const { failure, results } = await sendCommands(this.channel, commandsFor(step));
     if (failure) throw statementError(failure, step.statement);
     // With RETURNING, MariaDB sends the rows in place of their number.
@@ -128,21 +132,27 @@ export class MysqlSession implements Session {
   private async stop(reason: SluiceError | undefined): Promise<void> {
     this.channel.retire(reason ?? connectionLost('it was closed'));
     // Closing the socket alone leaves the statement running until it next writes.
-    if (this.channel.busy && this.channel.open) await this.kill().catch(() => {});
+    if (this.channel.busy && (this.channel.open || !this.writing)) await this.kill().catch(() => {});
     this.channel.destroy(QUIT);
   }
 
-  /** While our socket is open, on the same instance, the thread id can only be ours. */
+  /** On the same instance the thread id can only be ours, unless the server has restarted, which would close our socket. */
   private async kill(): Promise<void> {
     const killer = await openChannel(this.endpoint);
     const deadline = setTimeout(() => killer.destroy(QUIT), KILL_TIMEOUT_MS);
     try {
       const { instance } = await firstRow<Identity>(killer, `SELECT ${INSTANCE} AS instance`);
-      if (instance === this.identity.instance && this.channel.open)
+      if (instance === this.identity.instance && (this.channel.open || (await this.predatesUs(killer))))
         await firstRow(killer, `KILL ${Number(this.identity.thread)}`);
     } finally {
       clearTimeout(deadline);
       killer.destroy(QUIT);
     }
+  }
+
+  /** The server counts its uptime in whole seconds, so it may be one too high. */
+  private async predatesUs(killer: Channel): Promise<boolean> {
+    const { Value: uptime } = await firstRow<{ Value: string }>(killer, "SHOW GLOBAL STATUS LIKE 'Uptime'");
+    return Number(uptime) - 1 >= (performance.now() - this.openedAt) / 1000;
   }
 }
