@@ -7,11 +7,12 @@ import { readMysqlIterators, readMysqlTree } from './mysql/tree';
 import { nameTablesFrom } from './names';
 import { readPostgresStructure } from './postgres/structured';
 import { POSTGRES_START, readPostgresText } from './postgres/text';
-import { MAX_LEVELS, MAX_PLAN_BYTES, tooDeep, tooLarge, unreadable } from './refusals';
+import { readPostgresYaml } from './postgres/yaml';
+import { MAX_PLAN_BYTES, tooLarge, unreadable } from './refusals';
 import { isRecord, objectsIn, textOf } from './text/fields';
-import { indentOf, isBlank, unframe, type Line } from './text/frames';
+import { isBlank, joined, unframe, type Line } from './text/frames';
 import { readJson } from './text/json';
-import { finish, flatten } from './tree';
+import { finish } from './tree';
 
 /** JSON that only carries a plan's text. */
 interface Wrapper {
@@ -29,7 +30,7 @@ const FORMATS: readonly [start: RegExp, read: (lines: Line[]) => Draft | Wrapper
   [/^\s*PLAN FRAGMENT \d|^[\s|-]*\d+:(V[A-Za-z]{3}|[A-Z]{4}|OlapScan)/, readDorisExplain],
   [/^\s*(={5,} [A-Z]+ PLAN|[-+]*((Physical|Logical)[A-Z]|hash(Join|Agg)\[))/, readDorisShape],
   [/^\s*(\[\s*(\{|$)|\{\s*("|$))/, readStructured],
-  [/^\s*- (Plan|Query Text):/, readYaml],
+  [/^\s*- (Plan|Query Text):/, readPostgresYaml],
   [/^\s*-> (?! |.* width=\d|(SELECT|FROM|WHERE|JOIN|AND|OR|ON|GROUP|ORDER|LIMIT|LEFT|INNER)\b)[A-Z]/, readMysqlTree],
   [POSTGRES_START, readPostgresText],
 ];
@@ -58,13 +59,6 @@ export async function readPlan(source: string, statement?: string): Promise<Plan
   throw unreadable(first ?? { number: 1, text: '' }, first ? 'does not start a plan, and no later line does' : 'is empty', KNOWN);
 }
 
-function joined(lines: readonly Line[]): string {
-  return lines
-    .map((line) => line.text)
-    .join('\n')
-    .trimEnd();
-}
-
 function statementIn(prompt: string): string | undefined {
   const [, query] = /\b(?:explain|analyze)\b[^;]{0,200}?\b((?:select|with)\b[^;]*)/i.exec(prompt.slice(0, 100_000)) ?? [];
   return query?.replace(/^( {4}->|\w+[-(][#>]) /gm, '').replace(/\\G\s*$/, '');
@@ -86,18 +80,4 @@ function readStructured(lines: Line[]): Draft | Wrapper {
           : undefined;
   if (!draft) throw unreadable(lines[0]!, 'starts JSON that holds no plan', KNOWN);
   return { ...draft, partial: partial ?? draft.partial };
-}
-
-async function readYaml(lines: Line[]): Promise<Draft> {
-  if (lines.some(({ text }) => indentOf(text) > MAX_LEVELS * 4 + 8)) throw tooDeep();
-  const { parseDocument } = await import('yaml');
-  const document = parseDocument(joined(lines), { uniqueKeys: false, logLevel: 'error' });
-  const [error] = document.errors;
-  if (error?.code === 'RESOURCE_EXHAUSTION') throw tooDeep('The YAML is nested too deeply; use FORMAT JSON.');
-  const line = error && lines[(error.linePos?.[0].line ?? 1) - 1];
-  if (line && line !== lines.findLast((other) => !isBlank(other))) throw unreadable(line, 'is not valid YAML');
-  const draft = readPostgresStructure(objectsIn(document.toJS({ maxAliasCount: 0 }))[0] ?? {}, 'yaml');
-  const starts = lines.filter(({ text }) => /^[ -]*Node Type:/.test(text));
-  flatten(draft.roots).forEach((node, index) => (node.row = starts[index]?.row));
-  return line ? { ...draft, partial: `The YAML breaks off at line ${line.number}.` } : draft;
 }

@@ -1,36 +1,8 @@
-import type { MysqlDialect } from './mysql/dialect';
-import type { Dialect } from './statement';
+import { endOfComment, lexingOf, type Syntax } from './lenient-lexing';
 
 export interface Span {
   readonly start: number;
   readonly end: number;
-}
-
-/** A server, or only its engine while the server is not known yet. */
-export interface Syntax {
-  readonly engine: string;
-  readonly dialect?: Dialect;
-}
-
-const plain = (quote: string) => `${quote}[^${quote}]*${quote}?`;
-const escaping = (quote: string) => String.raw`${quote}[^${quote}\\]*(?:\\[^][^${quote}\\]*)*${quote}?`;
-
-function lexingOf({ engine, dialect }: Syntax) {
-  if (engine === 'postgres' || engine === 'cloudberry') {
-    const dollarQuoted = String.raw`\$(?<tag>[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*|)\$[^]*?(?:\$\k<tag>\$|$)`;
-    return {
-      lineComment: String.raw`--[^\r\n]*`,
-      nests: true,
-      quoted: [`[eE](?:${escaping("'")})+`, plain("'"), plain('"'), dollarQuoted],
-    };
-  }
-  const backticks = plain('`');
-  if (engine === 'doris')
-    return { lineComment: String.raw`--(?:\\\n|[^\r\n])*`, nests: true, quoted: [escaping("'"), escaping('"'), backticks] };
-  const { backslashEscapes = true, doubleQuotedNames = false } = (dialect as Partial<MysqlDialect> | undefined)?.rules ?? {};
-  const string = backslashEscapes ? escaping : plain;
-  const quoted = [string("'"), (doubleQuotedNames ? plain : string)('"'), backticks, String.raw`/\*M?![^]*?(?:\*/|$)`];
-  return { lineComment: String.raw`(?:--(?=\s|$)|#)[^\n]*`, nests: false, quoted };
 }
 
 /**
@@ -66,13 +38,6 @@ const spanOf = ({ index, 0: line }: RegExpExecArray, indent: number): Span => ({
   start: index + indent,
   end: index + line.length,
 });
-
-function endOfComment(text: string, start: number, nests: boolean): number {
-  const mark = nests ? /\/\*|\*\//g : /\*\//g;
-  mark.lastIndex = start + 2;
-  for (let depth = 1, found; (found = mark.exec(text));) if ((depth += found[0] === '/*' ? 1 : -1) === 0) return mark.lastIndex;
-  return text.length;
-}
 
 /** The statement under the cursor. Between two, it is the one that ended on the cursor's line, or else the next. */
 export function statementAt(text: string, spans: readonly Span[], offset: number): Span | undefined {

@@ -85,7 +85,9 @@ describeOnEngines('faults', (server) => {
 
   test('slow queries that fill the pool end at their limit, and give their places back', async () => {
     const small = await serve({ url: server.url, settings: { limits: { poolSize: 2 } } });
-    const errors = await Promise.all([800, 800, 100, 100].map((timeout_ms) => small.queryError(slowQuery('crowded'), { timeout_ms })));
+    const errors = await Promise.all(
+      [800, 800, 100, 100].map((timeout_ms) => small.queryError(slowQuery('crowded'), { timeout_ms })),
+    );
     for (const { reason_code } of errors) assert.match(reason_code, /^(QUERY_TIMEOUT|POOL_EXHAUSTED)$/);
     await assertClean('crowded', small);
   });

@@ -141,3 +141,14 @@ test('credentials are hidden by their shape', () => {
     'SELECT password, token_count FROM t WHERE id = 1',
   );
 });
+
+test('postgres: an endless run of operator characters is refused, unless it is quoted', async () => {
+  for (const run of ['+', '/*', "/* ' */" + '+-'.repeat(9)]) {
+    assert.match(
+      await verdict('postgres', `SELECT 1 ${run}${run.slice(-2).repeat(400_000)} 1`),
+      /operator characters stand in a row/,
+    );
+  }
+  const rule = '-'.repeat(5000);
+  assert.equal(await verdict('postgres', `SELECT '${rule}', $a$${rule}$a$ ${rule}`), await verdict('postgres', 'SELECT 1'));
+});

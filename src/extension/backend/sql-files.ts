@@ -1,5 +1,6 @@
 import { parseUrl } from '../../runtime/connections/url';
-import { splitStatements, type Syntax } from '../../sql/split';
+import type { Syntax } from '../../sql/lenient-lexing';
+import { splitStatements } from '../../sql/split';
 import { completionsAt } from './completions';
 import { hoverAt } from './hover';
 import { connectionNamed, databaseOf } from './state';

@@ -22,6 +22,13 @@ const QUOTED_START = /^"(QUERY PLAN"|EXPLAIN"|\[|\{|- Plan|-> |PLAN FRAGMENT|[A-
 export const indentOf = (text: string) => text.length - text.trimStart().length;
 export const isBlank = (line: Line) => line.text.trim() === '';
 
+export function joined(lines: readonly Line[]): string {
+  return lines
+    .map((line) => line.text)
+    .join('\n')
+    .trimEnd();
+}
+
 /** Takes off what a client draws around a plan. What stood above the frame, such as a prompt, is given apart. */
 export function unframe(source: string): { above: Line[]; lines: Line[] } {
   const texts = source

@@ -1,6 +1,7 @@
 import type { Node, RawStmt, ScanToken } from 'libpg-query';
 import { messageOf } from '../../errors/sluice-error';
 import { syntaxError } from '../refusal';
+import { admitOperatorRuns } from './operator-runs';
 
 export interface PostgresParser {
   parse(text: string): RawStmt[];
@@ -15,6 +16,7 @@ export async function loadParser(): Promise<PostgresParser> {
 
   function reportingSyntax<T>(read: (text: string) => T[] | undefined): (text: string) => T[] {
     return (text) => {
+      admitOperatorRuns(text);
       try {
         return (text.trim() && read(text)) || [];
       } catch (error) {

@@ -1,4 +1,5 @@
 import { isRecord } from '../../../plan/text/fields';
+import { parseYaml } from '../../../plan/text/yaml';
 import { placeIn } from '../../../sql/refusal';
 import { interpolated, readVariables, type Variables } from '../../files/dotenv';
 import { fromParts, type Found, type Parts } from './found';
@@ -49,14 +50,13 @@ const fieldsOf = (value: unknown) => (isRecord(value) ? value : {});
 
 /** The database services that publish their port. `readBeside` gives the text of a file next to the compose file. */
 export async function servicesIn(text: string, readBeside: (name: string) => Promise<string>): Promise<Found[]> {
-  const { parseDocument } = await import('yaml');
   const outer = await readVariables(await readBeside('.env'));
   const filled = (value: unknown) => interpolated(String(value ?? ''), outer);
   const found: Found[] = [];
   // Every scalar stays text, so that a password such as 0123 keeps its digits.
-  const document = parseDocument(text, { schema: 'failsafe', customTags: ['merge'], merge: true, prettyErrors: false });
-  const [error] = document.errors;
-  if (error) throw new Error(`${placeIn(text, error.pos[0])} is not valid YAML.`);
+  const document = await parseYaml(text, { schema: 'failsafe', customTags: ['merge'], merge: true });
+  const [error] = document?.errors ?? [];
+  if (!document || error) throw new Error(`${placeIn(text, error?.pos[0] ?? 0)} is not valid YAML.`);
   for (const [name, entry] of Object.entries(fieldsOf(fieldsOf(document.toJS()).services))) {
     const service = fieldsOf(entry);
     const image = IMAGES.find(({ names }) => names.test(filled(service.image)));

@@ -1,9 +1,11 @@
-import type { Document, Node } from 'yaml';
+import type { Node } from 'yaml';
 import type * as z from 'zod';
 import { ALIAS_LIMIT, DEPTH_LIMIT, DUPLICATE_KEY, SEVERAL_DOCUMENTS, STRING_LIMIT } from '../../../errors/reasons/semantic';
 import { SluiceError, type Reason } from '../../../errors/sluice-error';
+import { parseYaml } from '../../../plan/text/yaml';
 
 const [MOST_DEPTH, MOST_ALIASES, MOST_STRING_BYTES] = [32, 32, 16 * 1024];
+const TOO_DEEP = `This is nested more than ${MOST_DEPTH} deep.`;
 
 export type Path = readonly PropertyKey[];
 
@@ -23,13 +25,8 @@ export async function parseFile(file: string, text: string, malformed: Reason): 
     return new SluiceError(reason, `${file}:${line}: ${message.slice(0, 300)}`, { file, line });
   };
   // The parser's own check for repeated keys takes quadratic time, so they are sought below.
-  const document: Document = yaml.parseDocument(text, {
-    lineCounter,
-    prettyErrors: false,
-    merge: true,
-    uniqueKeys: false,
-    logLevel: 'error',
-  });
+  const document = await parseYaml(text, { lineCounter, merge: true, uniqueKeys: false });
+  if (!document) throw at(DEPTH_LIMIT, 0, TOO_DEEP);
   const [error] = document.errors;
   if (error?.code === 'MULTIPLE_DOCS') throw at(SEVERAL_DOCUMENTS, error.pos[0], 'A file may hold only one document.');
   if (error) throw at(error.code === 'RESOURCE_EXHAUSTION' ? DEPTH_LIMIT : malformed, error.pos[0], error.message);
@@ -44,7 +41,7 @@ export async function parseFile(file: string, text: string, malformed: Reason): 
       if (!anchored || ancestors.includes(anchored)) throw refuse(malformed, `The alias ${node.source} has no finished anchor.`);
     }
     if (yaml.isCollection(node) && ancestors.filter(yaml.isCollection).length >= MOST_DEPTH) {
-      throw refuse(DEPTH_LIMIT, `This is nested more than ${MOST_DEPTH} deep.`);
+      throw refuse(DEPTH_LIMIT, TOO_DEEP);
     }
     if (yaml.isScalar(node) && Buffer.byteLength(node.source ?? '') > MOST_STRING_BYTES)
       throw refuse(STRING_LIMIT, 'This text is over 16 KiB.');
@@ -55,7 +52,7 @@ export async function parseFile(file: string, text: string, malformed: Reason): 
   });
 
   /** A mapping's entry starts at its key. What is missing is reported where its parent starts. */
-  function offsetOf(path: Path): number {
+  const offsetOf = (path: Path): number => {
     if (path.length === 0) return startOf(document.contents);
     const parent = document.getIn(path.slice(0, -1), true);
     const last = path.at(-1);
@@ -63,7 +60,7 @@ export async function parseFile(file: string, text: string, malformed: Reason): 
       ? parent.items.find(({ key }) => String(key) === last)?.key
       : yaml.isSeq(parent) && parent.items[Number(last)];
     return node ? startOf(node) : offsetOf(path.slice(0, -1));
-  }
+  };
   const problem: SourceFile['problem'] = (reason, path, message) => at(reason, offsetOf(path), message);
   let value: unknown;
   try {
