@@ -58,6 +58,13 @@ export async function againstPeers(server, url, wanted) {
     });
   }
 
+  /** As a host does it: it lists the tools before it calls one. */
+  async function startAndAsk(spec) {
+    const client = await launch(spec);
+    await client.tools();
+    await client.ask('query', rows(1)).finally(client.stop);
+  }
+
   async function wholeJob(client, name) {
     const sql = 'SELECT country, sum(price) AS revenue FROM big WHERE id <= 1000 GROUP BY country';
     const steps =
@@ -102,7 +109,7 @@ export async function againstPeers(server, url, wanted) {
     'ORDER BY on 2M rows, ms': [nearFloor(1.05), () => query(bounded, 7, 'SELECT * FROM big ORDER BY price DESC, id')],
     'Start to first result, ms': [
       overDbhub(2.5),
-      () => race(specs, 11, (spec) => launch(spec).then((client) => client.ask('query', rows(1)).finally(client.stop))),
+      () => race(specs, 11, (spec) => startAndAsk(spec)),
     ],
     'Find tables by a word, ms': [overPeers(5), find],
     'Find tables under writes, ms': [overPeers(3), () => underWrites(find)],

@@ -1,4 +1,5 @@
 import { ProtocolError, ProtocolErrorCode, type CallToolResult, type Tool } from '@modelcontextprotocol/server';
+import { contributes } from '../../package.json';
 import type { Answer } from '../tools/answer';
 import type { Child, Domain } from '../tools/child';
 import { describeDomain, DOMAINS, offeredDomains } from '../tools/domains';
@@ -16,16 +17,22 @@ const annotationsOf = ({ writes = false }: Domain) => ({
 
 const flatName = (domain: Domain, child: Child) => `${domain.name}_${child.name}`;
 
+/** A whole domain's is generated ahead, so that listing the tools does not have to load every child. */
+function descriptionOf(visible: Domain, whole: Domain): string {
+  if (visible !== whole) return describeDomain(visible);
+  return contributes.languageModelTools.find(({ name }) => name === whole.name)!.modelDescription;
+}
+
 export async function listTools(visit: Visit): Promise<Tool[]> {
   const { runtime, caller, edition, mode } = visit;
   const tools: Tool[] = [];
   for (const domain of offeredDomains(runtime, caller)) {
     const visible = visibleDomain(domain, caller);
-    if (visible.children.length === 0) continue;
+    if (visible !== domain && visible.children.length === 0) continue;
     const own =
       mode === 'flat'
         ? await childTools(visit, domain, visible.children)
-        : [{ name: domain.name, description: describeDomain(visible), inputSchema: edition.inputSchema }];
+        : [{ name: domain.name, description: descriptionOf(visible, domain), inputSchema: edition.inputSchema }];
     for (const { name, description, ...tool } of own) {
       const outward = { name: edition.outward(name), description: edition.outward(description) };
       tools.push({ ...outward, ...tool, outputSchema: edition.outputSchema, annotations: annotationsOf(domain) });

@@ -1,4 +1,4 @@
-import type { Domain } from '../child';
+import type { Child } from '../child';
 import { compareQueries } from './compare-queries';
 import { diagnoseQueryPerformance } from './diagnose-query-performance';
 import { executeAdbcQuery } from './execute-adbc-query';
@@ -10,21 +10,15 @@ import { getQueryProfile } from './get-query-profile';
 import { getResultPage } from './get-result-page';
 import { listSlowQueries } from './list-slow-queries';
 
-export const queryDomain: Domain = {
-  name: 'db_query',
-  title: 'Database Query',
-  summary: 'Run read-only SQL; find why it is slow.',
-  icon: 'play',
-  children: [
-    executeQuery,
-    explainQuery,
-    getQueryProfile,
-    diagnoseQueryPerformance,
-    listSlowQueries,
-    getAdbcConnectionInfo,
-    executeAdbcQuery,
-    compareQueries,
-    executeRedisCommand,
-    getResultPage,
-  ],
-};
+export const CHILDREN: readonly Child[] = [
+  executeQuery,
+  explainQuery,
+  getQueryProfile,
+  diagnoseQueryPerformance,
+  listSlowQueries,
+  getAdbcConnectionInfo,
+  executeAdbcQuery,
+  compareQueries,
+  executeRedisCommand,
+  getResultPage,
+];

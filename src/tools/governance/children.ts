@@ -1,4 +1,4 @@
-import type { Domain } from '../child';
+import type { Child } from '../child';
 import { analyzeColumns } from './analyze-columns';
 import { analyzeDataAccessPatterns } from './analyze-data-access-patterns';
 import { analyzeKeyspace } from './analyze-keyspace';
@@ -10,21 +10,15 @@ import { listAiResources } from './list-ai-resources';
 import { listUdfs } from './list-udfs';
 import { traceColumnLineage } from './trace-column-lineage';
 
-export const governanceDomain: Domain = {
-  name: 'db_governance',
-  title: 'Database Governance',
-  summary: 'Data quality, lineage, access.',
-  icon: 'law',
-  children: [
-    analyzeColumns,
-    analyzeTableStorage,
-    getLineageCapabilityStatus,
-    traceColumnLineage,
-    analyzeDataAccessPatterns,
-    getRecentAuditLogs,
-    listUdfs,
-    getAuthMappingStatus,
-    analyzeKeyspace,
-    listAiResources,
-  ],
-};
+export const CHILDREN: readonly Child[] = [
+  analyzeColumns,
+  analyzeTableStorage,
+  getLineageCapabilityStatus,
+  traceColumnLineage,
+  analyzeDataAccessPatterns,
+  getRecentAuditLogs,
+  listUdfs,
+  getAuthMappingStatus,
+  analyzeKeyspace,
+  listAiResources,
+];

@@ -1,4 +1,4 @@
-import type { Domain } from '../child';
+import type { Child } from '../child';
 import { analyzeResourceGrowth } from './analyze-resource-growth';
 import { getCacheStatus } from './get-cache-status';
 import { getClusterOverview } from './get-cluster-overview';
@@ -11,22 +11,16 @@ import { getWorkloadGroupStatus } from './get-workload-group-status';
 import { listActiveTasks } from './list-active-tasks';
 import { listClusterNodes } from './list-cluster-nodes';
 
-export const clusterDomain: Domain = {
-  name: 'db_cluster',
-  title: 'Database Cluster',
-  summary: 'Server health.',
-  icon: 'server',
-  children: [
-    getClusterOverview,
-    listClusterNodes,
-    listActiveTasks,
-    getMonitoringMetrics,
-    getMemoryStats,
-    getCacheStatus,
-    getCompactionStatus,
-    getWorkloadGroupStatus,
-    getComputeGroupStatus,
-    analyzeResourceGrowth,
-    getRuntimeCapabilities,
-  ],
-};
+export const CHILDREN: readonly Child[] = [
+  getClusterOverview,
+  listClusterNodes,
+  listActiveTasks,
+  getMonitoringMetrics,
+  getMemoryStats,
+  getCacheStatus,
+  getCompactionStatus,
+  getWorkloadGroupStatus,
+  getComputeGroupStatus,
+  analyzeResourceGrowth,
+  getRuntimeCapabilities,
+];

@@ -1,4 +1,4 @@
-import type { Domain } from '../child';
+import type { Child } from '../child';
 import { getSemanticContext } from './get-semantic-context';
 import { getSemanticMappingStatus } from './get-semantic-mapping-status';
 import { getSemanticModelSummary } from './get-semantic-model-summary';
@@ -12,23 +12,17 @@ import {
 } from './metricflow/listings';
 import { compileMetricflowQuery, executeMetricflowQuery, getMetricflowDimensionValues } from './metricflow/queries';
 
-export const semanticDomain: Domain = {
-  name: 'db_semantic',
-  title: 'Database Semantic Layer',
-  summary: 'Business metrics by name.',
-  icon: 'graph',
-  children: [
-    listSemanticModels,
-    getSemanticModelSummary,
-    getSemanticContext,
-    getSemanticMappingStatus,
-    listMetricflowModels,
-    getMetricflowStatus,
-    listMetricflowMetrics,
-    getMetricflowGroupBys,
-    listMetricflowSavedQueries,
-    getMetricflowDimensionValues,
-    compileMetricflowQuery,
-    executeMetricflowQuery,
-  ],
-};
+export const CHILDREN: readonly Child[] = [
+  listSemanticModels,
+  getSemanticModelSummary,
+  getSemanticContext,
+  getSemanticMappingStatus,
+  listMetricflowModels,
+  getMetricflowStatus,
+  listMetricflowMetrics,
+  getMetricflowGroupBys,
+  listMetricflowSavedQueries,
+  getMetricflowDimensionValues,
+  compileMetricflowQuery,
+  executeMetricflowQuery,
+];

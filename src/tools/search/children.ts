@@ -1,4 +1,4 @@
-import type { Domain } from '../child';
+import type { Child } from '../child';
 import { checkEmbeddings } from './check-embeddings';
 import { diagnoseSearchQuery } from './diagnose-search-query';
 import { fulltextSearch } from './fulltext-search';
@@ -10,21 +10,15 @@ import { previewTextAnalysis } from './preview-text-analysis';
 import { searchData } from './search-data';
 import { vectorSearch } from './vector-search';
 
-export const searchDomain: Domain = {
-  name: 'db_search',
-  title: 'Database Search',
-  summary: 'Find rows by meaning or keyword.',
-  icon: 'search',
-  children: [
-    searchData,
-    previewTextAnalysis,
-    inspectSearchIndexes,
-    diagnoseSearchQuery,
-    listSearchableColumns,
-    vectorSearch,
-    fulltextSearch,
-    hybridSearch,
-    measureRecall,
-    checkEmbeddings,
-  ],
-};
+export const CHILDREN: readonly Child[] = [
+  searchData,
+  previewTextAnalysis,
+  inspectSearchIndexes,
+  diagnoseSearchQuery,
+  listSearchableColumns,
+  vectorSearch,
+  fulltextSearch,
+  hybridSearch,
+  measureRecall,
+  checkEmbeddings,
+];
