@@ -107,10 +107,7 @@ export async function againstPeers(server, url, wanted) {
       () => query(bounded, 7, 'SELECT country, count(*), sum(price) FROM big GROUP BY country'),
     ],
     'ORDER BY on 2M rows, ms': [nearFloor(1.05), () => query(bounded, 7, 'SELECT * FROM big ORDER BY price DESC, id')],
-    'Start to first result, ms': [
-      overDbhub(2.5),
-      () => race(specs, 11, (spec) => startAndAsk(spec)),
-    ],
+    'Start to first result, ms': [overDbhub(2.5), () => race(specs, 11, (spec) => startAndAsk(spec))],
     'Find tables by a word, ms': [overPeers(5), find],
     'Find tables under writes, ms': [overPeers(3), () => underWrites(find)],
     'Describe a table, ms': [overDbhub(4), () => race(all, 21, (client) => client.ask('describe', 'big'))],

@@ -1,4 +1,4 @@
-import { build, transform } from 'esbuild';
+import { build } from 'esbuild';
 import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 
@@ -47,22 +47,18 @@ const pages = (existsSync('webview') ? readdirSync('webview') : [])
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 const results = await Promise.all([
+  // Each is one file, because a `require` costs more than the code it spares. A module behind `import()` still runs only on use.
   build({
     ...forNode,
-    entryPoints: { cli: 'src/cli/main.ts', ...Object.fromEntries(workers) },
-    mainFields: ['module', 'main'],
-    format: 'esm',
-    splitting: true,
-    chunkNames: 'part-[hash]',
-    write: false,
-    plugins: [splitLazyPackages],
-  }),
-  // One file, because the editor makes each `require` slow and activation would need fifty parts.
-  build({
-    ...forNode,
-    entryPoints: { extension: 'src/extension/main.ts' },
+    entryPoints: {
+      cli: 'src/cli/launch.ts',
+      command: 'src/cli/main.ts',
+      extension: 'src/extension/main.ts',
+      ...Object.fromEntries(workers),
+    },
     mainFields: ['module', 'main'],
     supported: { 'dynamic-import': false },
+    define: { BUILD_ID: JSON.stringify(Date.now().toString(36)) },
     plugins: [splitLazyPackages, oneEditorApi],
   }),
   build({
@@ -79,19 +75,7 @@ const results = await Promise.all([
     assetNames: 'webview/[name]',
   }),
 ]);
-// Our own `import()`s are split off too. esbuild splits only ES modules, which are slower to load, so the parts become CommonJS.
-for (const { path, text } of results[0].outputFiles) {
-  // From Node 22 on, this spares later starts of the command most of their parsing.
-  const source = text.replace(/^#!.*/, '$&\nrequire("node:module").enableCompileCache?.();');
-  const { code } = await transform(source, {
-    format: 'cjs',
-    platform: 'node',
-    minify: true,
-    supported: { 'dynamic-import': false },
-  });
-  writeFileSync(path, code, { mode: code.startsWith('#!') ? 0o755 : 0o644 });
-}
-results.push(await build({ ...forNode, entryPoints: lazyPackages }));
+results.push(await build({ ...forNode, entryPoints: lazyPackages, supported: { 'dynamic-import': false } }));
 for (const asset of ASSETS) copyFileSync(join('node_modules', asset), join('dist', basename(asset)));
 
 // Bundling drops the packages' own licence files, which their licences ask us to pass on.

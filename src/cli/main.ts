@@ -1,6 +1,4 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { setFlagsFromString } from 'node:v8';
 import { version } from '../../package.json';
 import { adviceOf } from '../errors/sluice-error';
 import { addCallCommand } from './call';
@@ -11,9 +9,6 @@ import { addTokenCommand } from './token';
 
 /** 1 means a refusal or a failed call. 2 means that the command itself could not be carried out. */
 const USAGE_ERROR = 2;
-
-// Optimising PostgreSQL's grammar, which is one huge WebAssembly function, takes 28 MB and gains next to nothing.
-setFlagsFromString('--wasm-tiering-budget=2000000000');
 
 const program = new Command('sluice').description('Guarded database access for agents.').version(version).exitOverride();
 for (const add of [addServeCommand, addTokenCommand, addCallCommand, addCheckCommand, addPlanCommand]) add(program);
