@@ -2,8 +2,6 @@ import { createConnection } from 'mysql2/promise';
 
 export const BIG_ROWS = 2_000_000;
 export const TABLES = 2000;
-/** The word that the search looks for. One table in fifty has it in its name. */
-export const WORD = 'invoice';
 
 /** Server settings under which the data fits in memory and loads quickly. */
 export const ROOMY = {
@@ -21,6 +19,9 @@ const THINGS = `account address asset batch booking budget campaign carrier clai
   document employee expense feedback forecast grant incident invoice lead lease licence location meeting member message
   offer parcel partner payment permit plan policy project quote rating receipt refund region route shift supplier survey task
   ticket vendor`.split(/\s+/);
+/** Words to search for. One table in fifty has each in its name. */
+export const WORD = 'invoice';
+export const wordFor = (round) => THINGS.at(round % THINGS.length);
 const KINDS = ['', '_history', '_line', '_summary'];
 
 export const tableName = (index) =>

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startProxy } from '../test/servers/proxy';
 import { launch } from './client';
 import { contestants } from './contestants';
-import { WAREHOUSE_QUERY, WORD } from './data';
+import { WAREHOUSE_QUERY, wordFor } from './data';
 import { each, figure, printRow, race, tokens } from './measure';
 
 const NAMES = ['sluice', 'floor', 'dbhub', 'reference', 'toolbox'];
@@ -80,7 +80,7 @@ export async function againstPeers(server, url, wanted) {
     return total;
   }
 
-  const find = () => race(all, 9, (client) => client.ask('find', WORD));
+  const find = () => race(all, 100, (client, round) => client.ask('find', wordFor(round)));
   const work = {
     '1,000 rows, ms': [overPeers(3), () => query(all, 200, rows(1000))],
     '100 rows, ms': [overDbhub(2), () => query(all, 600, rows(100))],

@@ -120,6 +120,24 @@ describeOnEngines('db_catalog', (server) => {
     assert.equal((await context('penguin')).matched_tables, 0);
   });
 
+  test('the schema context sees a change that began before its last look', { skip: !postgres }, async (t) => {
+    await server.admin('CREATE TABLE seals (id int); CREATE TABLE tally (n int)');
+    const slow = await server.connect();
+    t.after(() => slow.end());
+    await slow.query('BEGIN; SAVEPOINT inside; ALTER TABLE seals RENAME COLUMN id TO whisker');
+    await server.admin('CREATE TABLE later (id int)');
+    const fresh = await serve({ url: server.url });
+    const found = async () => (await fresh.data('db_catalog.get_schema_context', { question: 'whisker' })).matched_tables;
+    assert.equal(await found(), 0);
+    await server.admin('INSERT INTO tally VALUES (1)');
+    assert.equal(await found(), 0);
+    await slow.query('COMMIT');
+    assert.equal(await found(), 1);
+    await server.admin('ALTER TABLE seals DROP COLUMN whisker');
+    assert.equal(await found(), 0);
+    await server.admin('DROP TABLE seals, tally, later');
+  });
+
   test('schemas are told apart, never guessed', { skip: !postgres }, async () => {
     await server.admin(`CREATE SCHEMA a; CREATE SCHEMA b; CREATE TABLE a.twin (x int); CREATE TABLE b.twin (y int);
       CREATE TABLE a.orders AS SELECT 'from a' AS origin`);

@@ -1,28 +1,34 @@
 import { joined, sql } from '../../sql/template';
 import type { Reader, SchemaVersion } from '../catalog';
 
-/** A change to a row of these gives it a new `xmin`, and a removal changes the count. */
-const CATALOGS = [
-  sql`pg_class`,
-  sql`pg_attribute WHERE attnum > 0 AND attrelid >= 16384`,
+// A change to a catalog's row gives it an `xmin` at or after the horizon, and a removal changes the count.
+const RECENT = sql`age(xmin) <= (SELECT age((horizon % 4294967296)::text::xid))`;
+const COUNTED = [
   sql`pg_description WHERE objoid >= 16384`,
-  sql`pg_constraint WHERE contype = 'f'`,
-  ...[sql`pg_namespace`, sql`pg_enum`, sql`pg_index`, sql`pg_auth_members`],
+  ...[sql`pg_class`, sql`pg_constraint`, sql`pg_namespace`, sql`pg_enum`, sql`pg_index`, sql`pg_auth_members`],
 ];
+const DIGESTS = joined([
+  ...COUNTED.map(
+    (rows) => sql`(SELECT count(*) || ':' || coalesce(sum(xmin::text::bigint) FILTER (WHERE ${RECENT}), 0) FROM pg_catalog.${rows})`,
+  ),
+  // The largest by far, and its rows go only with their table.
+  sql`(SELECT count(*) || ':' || coalesce(sum(xmin::text::bigint), 0) FROM pg_catalog.pg_attribute WHERE ${RECENT})`,
+]);
 
+/**
+ * The horizon is the oldest transaction that was running at the first look. It leads the fingerprint, and is kept while
+ * transaction ids can still be compared with it. The start time and the database's id tell a restored copy from the old one.
+ */
 export async function schemaVersion(reader: Reader, major: number, previous?: SchemaVersion): Promise<SchemaVersion> {
-  const snapshot = major >= 13 ? sql`pg_current_snapshot()::text` : sql`txid_current_snapshot()::text`;
-  // An unchanged snapshot means that nothing has committed at all. The start time tells a restored server from the old one.
-  const shortcut = sql`${snapshot} || pg_postmaster_start_time()`;
-  if (previous?.shortcut) {
-    const [now] = await reader.select<{ shortcut: string }>(sql`SELECT ${shortcut} AS shortcut`);
-    if (now!.shortcut === previous.shortcut) return previous;
-  }
-  const sums = CATALOGS.map(
-    (rows) => sql`(SELECT count(*) || ':' || coalesce(sum(xmin::text::bigint), 0) FROM pg_catalog.${rows})`,
-  );
-  const [version] = await reader.select<SchemaVersion>(
-    sql`SELECT ${shortcut} AS shortcut, concat_ws(' ', ${joined(sums)}) AS fingerprint`,
-  );
-  return version!;
+  const snapshot = major >= 13 ? sql`pg_current_snapshot()` : sql`txid_current_snapshot()`;
+  const kept = sql`${previous?.fingerprint.split(' ', 1)[0] ?? null}::bigint`;
+  // An unchanged snapshot means that nothing has committed at all.
+  const [now] = await reader.select<{ shortcut: string; fingerprint: string | null }>(sql`
+    SELECT snapshot || copy AS shortcut, CASE WHEN snapshot || copy <> ${previous?.shortcut ?? ''}
+      THEN concat_ws(' ', horizon, copy, ${DIGESTS}) END AS fingerprint
+    FROM (SELECT snapshot, copy, CASE WHEN oldest - ${kept} BETWEEN 0 AND 1e8 THEN ${kept} ELSE oldest END AS horizon
+      FROM (SELECT ${snapshot}::text AS snapshot, split_part(${snapshot}::text, ':', 1)::bigint AS oldest,
+        ' ' || pg_postmaster_start_time() || (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database()) AS copy
+      ) facts OFFSET 0) facts`);
+  return { shortcut: now!.shortcut, fingerprint: now!.fingerprint ?? previous!.fingerprint };
 }
