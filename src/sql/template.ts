@@ -10,13 +10,14 @@ export class Sql {
 
 /** Interpolated values are bound; interpolated `Sql` pieces are joined in. */
 export function sql(strings: TemplateStringsArray, ...inserts: (Scalar | Sql)[]): Sql {
-  return new Sql(
-    strings.flatMap((text, index): Part[] => {
-      const insert = inserts[index];
-      if (insert === undefined) return [{ text }];
-      return insert instanceof Sql ? [{ text }, ...insert.parts] : [{ text }, { value: insert }];
-    }),
-  );
+  const parts: Part[] = [];
+  for (let index = 0; index < strings.length; index++) {
+    const insert = inserts[index];
+    parts.push({ text: strings[index]! });
+    if (insert instanceof Sql) for (const part of insert.parts) parts.push(part);
+    else if (insert !== undefined) parts.push({ value: insert });
+  }
+  return new Sql(parts);
 }
 
 /** A quoted, dotted name. Absent parts are left out. */

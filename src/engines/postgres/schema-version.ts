@@ -9,7 +9,8 @@ const COUNTED = [
 ];
 const DIGESTS = joined([
   ...COUNTED.map(
-    (rows) => sql`(SELECT count(*) || ':' || coalesce(sum(xmin::text::bigint) FILTER (WHERE ${RECENT}), 0) FROM pg_catalog.${rows})`,
+    (rows) =>
+      sql`(SELECT count(*) || ':' || coalesce(sum(xmin::text::bigint) FILTER (WHERE ${RECENT}), 0) FROM pg_catalog.${rows})`,
   ),
   // The largest by far, and its rows go only with their table.
   sql`(SELECT count(*) || ':' || coalesce(sum(xmin::text::bigint), 0) FROM pg_catalog.pg_attribute WHERE ${RECENT})`,

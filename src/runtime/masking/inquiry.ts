@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import type { Scope } from '../../engines/catalog';
 import type { RowSet } from '../../engines/rows';
 import { POSTGRES_FAMILY, type Server, type Step } from '../../engines/session';
@@ -6,17 +5,9 @@ import { WHOLE } from '../../engines/wire/exchange';
 import type { Query } from '../../sql/outline/outline';
 import { unlessTooDeep } from '../../sql/outline/outline-of';
 import type { PostgresDialect } from '../../sql/postgres/dialect';
-import type { Connection } from '../connection';
 import type { Database } from '../database';
-import {
-  keyOf,
-  type DefinitionSource,
-  type Definitions,
-  type Lookup,
-  type Relation,
-  type Routine,
-  type Wanted,
-} from './definitions';
+import { keyOf, type DefinitionSource, type Definitions, type Lookup, type Wanted } from './definitions';
+import { Memory } from './memory';
 import { mysqlDefinitions } from './mysql-definitions';
 import { doubted, unknownShape, type Origin, type Shape, type StoredText } from './origin';
 import { postgresDefinitions } from './postgres-definitions';
@@ -45,8 +36,8 @@ export interface Forecast {
 
 const LOST = doubted('the statement is nested too deeply to follow');
 
-/** What each name meant last time. It says what to ask for in the same batch, and decides nothing without proof. */
-const memories = new WeakMap<Connection, LRUCache<string, readonly (Relation | Routine)[]>>();
+/** Each query's last trace, with all that it was made from. */
+const traces = new WeakMap<Query, { trace: Trace; from: readonly unknown[] }>();
 
 /** Traces one query over definitions that are read afresh for it. */
 export class Inquiry {
@@ -70,13 +61,12 @@ export class Inquiry {
     this.source = this.postgres
       ? postgresDefinitions(server.dialect as PostgresDialect, current!)
       : mysqlDefinitions(server, current);
-    if (!memories.has(connection)) memories.set(connection, new LRUCache({ max: 5000 }));
-    this.memory = memories.get(connection)!;
+    this.memory = Memory.of(connection);
     this.scopeKey = `${scope.catalog}\0${current}\0${scope.schema}\0`;
   }
 
   forecast(thorough: boolean): Forecast {
-    const recall = (key: string) => this.memory.get(this.scopeKey + key);
+    const recall = (key: string) => this.memory.definitions.get(this.scopeKey + key);
     const trace = this.trace({ get: recall }, thorough);
     const { wanted } = trace;
     if (trace.unexamined) this.findings = new Map();
@@ -88,7 +78,7 @@ export class Inquiry {
             wanted.flatMap((one) => recall(keyOf(one))!),
           )
         : undefined;
-    return { lookup: this.source.lookup(holds ? [] : wanted), plain, proven: (result) => (holds?.(result) ? trace : undefined) };
+    return { lookup: this.lookup(holds ? [] : wanted), plain, proven: (result) => (holds?.(result) ? trace : undefined) };
   }
 
   stepsOf({ statements }: Lookup, server: Server): Step[] {
@@ -108,11 +98,11 @@ export class Inquiry {
         continue;
       }
       if (missing.length === 0) {
-        for (const [key, found] of known) this.memory.set(this.scopeKey + key, found);
+        for (const [key, found] of known) this.memory.definitions.set(this.scopeKey + key, found);
         return trace;
       }
       for (const one of missing) asked.add(keyOf(one));
-      const lookup = this.source.lookup(missing);
+      const lookup = this.lookup(missing);
       const results: RowSet[] = await this.database.runInScope(this.scope, undefined, (server) => this.stepsOf(lookup, server));
       for (const [key, found] of lookup.read(results)) known.set(key, found);
       const others = await this.source.fallback?.(this.database.reader(this.scope), lacking(missing));
@@ -120,12 +110,35 @@ export class Inquiry {
     }
   }
 
+  private lookup(wanted: readonly Wanted[]): Lookup {
+    const lookup = this.source.lookup(wanted);
+    return { statements: lookup.statements, read: (results) => this.memory.read(this.scopeKey, wanted, lookup, results) };
+  }
+
   private trace(definitions: Pick<Definitions, 'get'>, thorough: boolean): Trace {
     const { rules, postgres, parameters, query, source, findings } = this;
+    const inputsOf = ({ wanted }: Trace) => [
+      rules,
+      parameters,
+      thorough,
+      findings,
+      ...wanted.map((one) => definitions.get(keyOf(one))),
+    ];
+    const last = query && traces.get(query);
+    if (last && inputsOf(last.trace).every((input, index) => input === last.from[index])) return last.trace;
+
     const tracer = new Tracer({ rules, definitions, postgres, parameters, thorough, findings, isBuiltIn: source.isBuiltIn });
     const shape = query && unlessTooDeep(() => tracer.query(query));
     if (!shape) return { shape: unknownShape(LOST), touched: LOST, callsRoutine: true, wanted: [] };
     const { touched, callsRoutine, wanted, unexamined } = tracer;
-    return { shape, touched, callsRoutine, wanted: [...wanted.values()], unexamined: unexamined && [...unexamined.values()] };
+    const trace = {
+      shape,
+      touched,
+      callsRoutine,
+      wanted: [...wanted.values()],
+      unexamined: unexamined && [...unexamined.values()],
+    };
+    traces.set(query, { trace, from: inputsOf(trace) });
+    return trace;
   }
 }

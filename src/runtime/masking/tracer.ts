@@ -38,6 +38,9 @@ const MOST_STEPS = 2_000_000;
 const SYSTEM_COLUMNS = /^(ctid|[xc]m(in|ax)|tableoid|gp_segment_id)$/;
 const HIDDEN_COLUMNS = /^(_rowid|__doris_row_store_col__)$/i;
 
+/** The shapes of tables that rest on nothing else. */
+const plainShapes = new WeakMap<Relation, { rules: MaskRules; shape: Shape }>();
+
 /** Follows each column of a query back to the tables that its values come from. One tracer serves one pass. */
 export class Tracer {
   /** Every definition that the pass asked for, whether or not it was there. */
@@ -251,6 +254,7 @@ export class Tracer {
   private relation(relation: Relation): Shape {
     const { path, columns, view, home, parent, partial } = relation;
     const { rules, postgres, findings } = this.setting;
+    if (!findings && plainShapes.get(relation)?.rules === rules) return plainShapes.get(relation)!.shape;
     const place = { ctes: [], home, inView: true };
     const hidden = (what: string) =>
       doubted(`the definition of ${what} cannot be read${postgres ? '' : ' (it needs SHOW VIEW)'}`);
@@ -280,6 +284,7 @@ export class Tracer {
       outputs[index]!.origin = strictest([outputs[index]!.origin, origin]);
     });
     this.touched = touched;
+    if (!findings && !view && !parent && !columns.some(({ generated }) => generated)) plainShapes.set(relation, { rules, shape });
     // A MySQL view's columns are those of its query.
     return columns.length === 0 && beneath ? this.named(beneath, path) : shape;
   }
