@@ -46,6 +46,16 @@ describeOnEngines('cost and confinement', (server) => {
     sluice = await serve({ url: server.url, settings: { maxScanRows: 10_000 } });
   });
 
+  test('measuring one table does not read the whole catalog', { skip: server.engine !== 'mysql' }, async () => {
+    const catalogRowsRead = async () =>
+      Number((await server.admin("SHOW GLOBAL STATUS LIKE 'Handler_read_key'"))[0].Value);
+    await sluice.rows('SELECT id FROM orders');
+    const before = await catalogRowsRead();
+    await sluice.rows('SELECT id FROM customers');
+
+    assert.ok((await catalogRowsRead()) - before < 100);
+  });
+
   test('what would read too much does not run, and the rest does', async () => {
     const verdicts = {
       "SELECT count(*) FROM events WHERE note LIKE '%x%'": false,

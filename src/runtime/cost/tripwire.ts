@@ -76,8 +76,9 @@ export function mysqlTripwire({ tables, safeRows }: Reach, { engine, version = '
     (name) => sql`SELECT IF(table_type = 'VIEW', 1e18, table_rows) AS size FROM information_schema.tables
       WHERE table_schema = ${name.at(-2) ?? sql`DATABASE()`} AND table_name = ${name.at(-1)!}`,
   );
-  const measure = sql`SELECT @sluice_small := COALESCE(MAX(size), 0) <= ${safeRows}
-    FROM (${joined(sizes, sql` UNION ALL `)}) sizes`;
+  // An assignment within a SELECT would make MySQL measure every table on the server before it filters.
+  const measure = sql`SET @sluice_small = (SELECT COALESCE(MAX(size), 0) <= ${safeRows}
+    FROM (${joined(sizes, sql` UNION ALL `)}) sizes)`;
   if (engine !== 'mysql' || parseInt(version) < 8) return [measure];
   // By default these sizes may be a day old.
   return [sql`SET information_schema_stats_expiry = 0`, measure, sql`SET information_schema_stats_expiry = DEFAULT`];
