@@ -3,86 +3,107 @@ import { inputSchemaOf } from '../src/tools/schemas';
 import { argumentsFor } from '../test/clients/any-child';
 import { startRedis } from '../test/servers/redis';
 import { startSqlServer } from '../test/servers/sql-servers';
-import { createManyTables, ROOMY, WORD } from './data';
+import { ROOMY, WORD } from './data';
 import { longestBlock, openInterfaces } from './interfaces';
+import { createSearchable, enlarge, MEBIBYTE_STATEMENT, SQL_FILES } from './large-inputs';
 import { each, figure, median, printRow, timed } from './measure';
+import { holdsInViews } from './views';
 
-const SLOWEST_SHOWN = 5;
-const range = (count, text) => Array.from({ length: count }, (_, n) => text(n));
-
-/** 20,000 tables, one with 1,000 columns and one with 5,000 partitions; or a million keys. */
-export async function enlarge(server) {
-  if (server.engine === 'redis') return server.admin('DEBUG', 'POPULATE', 1_000_000, 'user');
-  await createManyTables(server, 20_000);
-  await server.admin(`CREATE TABLE wide (note varchar(20), ${range(999, (n) => `c${n} int`)})`);
-  if (server.engine !== 'postgres') {
-    const partitions = range(5000, (n) => `PARTITION p${n} VALUES LESS THAN (${n + 1})`);
-    return server.admin(`CREATE TABLE parted (id int, note text) PARTITION BY RANGE (id) (${partitions})`);
-  }
-  await server.admin('CREATE TABLE parted (id int, note text) PARTITION BY RANGE (id)');
-  const partitions = range(5000, (n) => `CREATE TABLE p${n} PARTITION OF parted FOR VALUES FROM (${n}) TO (${n + 1})`);
-  while (partitions.length > 0) await server.admin(partitions.splice(0, 500).join(';'));
-  await server.admin('VACUUM ANALYZE');
-}
+const NAMES = { postgres: 'PostgreSQL', mysql: 'MySQL', redis: 'Redis' };
+const SLOWEST_SHOWN = 3;
+const WAYS = ['editor', 'stdio', 'http', 'command'];
 
 const subjectOn = (table, sql = `SELECT * FROM ${table}`) => ({ table, sql, column: 'note', key: 'user:1', word: WORD });
-const MEBIBYTE_STATEMENT = `SELECT id FROM orders WHERE id IN (${range(140_000, (n) => n + 100_000)})`;
+const SMALL = { '': subjectOn('orders') };
+const LARGE = {
+  ', 1,000 columns': subjectOn('wide'),
+  ', 5,000 partitions': subjectOn('parted'),
+  ', 1 MiB of SQL': subjectOn('wide', MEBIBYTE_STATEMENT),
+};
 
-/** Times every child that answers, through every interface, and prints the median child and the slowest ones. */
-async function timeChildren(title, url, subjects) {
-  const { calls, editor, close } = await openInterfaces(url);
+const [byWords, byVector] = [{ text_column: 'body', query: 'tea' }, { query_vector: [1, 2, 3] }].map((args) => ({
+  table: 'articles',
+  ...args,
+}));
+/** For the children that no ordinary table suits. */
+const OWN_ARGUMENTS = {
+  search_data: { table: 'articles', mode: 'text', query: 'tea', fields: ['body'] },
+  fulltext_search: byWords,
+  vector_search: byVector,
+  hybrid_search: { ...byWords, ...byVector },
+  measure_recall: { table: 'articles' },
+  check_embeddings: { table: 'articles' },
+  inspect_variant_column: { table: 'articles', column: 'doc' },
+};
+const OWN_ON_REDIS = { diagnose_ingestion: { table: 'events' }, scan_keys: { pattern: 'user:99999*' } };
+
+function jobsOn(subjects, engine) {
   const jobs = new Map();
   for (const [label, subject] of Object.entries(subjects)) {
     for (const { name, children } of DOMAINS) {
       for (const child of children) {
-        const args = argumentsFor({ name: child.name, input_schema: inputSchemaOf(child) }, subject);
-        const key = JSON.stringify([child.name, args]);
-        if (!jobs.has(key))
-          jobs.set(key, { title: `\`${child.name}\`${args.table || args.sql ? label : ''}`, call: [name, child.name, args] });
+        const own = (engine === 'redis' ? OWN_ON_REDIS : OWN_ARGUMENTS)[child.name];
+        const args = own ?? argumentsFor({ name: child.name, input_schema: inputSchemaOf(child) }, subject);
+        const sized = !own && engine !== 'redis' && (args.table ?? args.object ?? args.sql);
+        const key = JSON.stringify([child.name, sized ? args : {}]);
+        if (!jobs.has(key)) jobs.set(key, { title: `\`${child.name}\`${sized ? label : ''}`, call: [name, child.name, args] });
       }
     }
   }
+  return jobs.values();
+}
+
+/** Times every child that the engine has, through every interface. */
+async function timeChildren({ calls, editor }, jobs) {
   const rows = [];
-  for (const { title, call } of jobs.values()) {
+  for (const { title, call } of jobs) {
     await longestBlock(editor);
     let answer;
     const first = await timed(async () => (answer = await calls.editor(...call)));
+    if (/^# Error.*(CHILD_CAPABILITY_UNAVAILABLE|_NOT_FOUND)/.test(answer)) continue;
+    const second = await timed(() => calls.editor(...call));
     const held = await longestBlock(editor);
-    if (/^# Error/.test(answer) && first < 1000) continue;
+    // A slow call that the editor's second try did not speed up has nothing to warm.
+    const warms = second < 200 || second < first / 2;
+    const times = await each({ stdio: calls.stdio, http: calls.http }, async (way) => {
+      if (warms) await way(...call);
+      return timed(() => way(...call));
+    });
     // A command line cannot hold a 1 MiB argument.
-    const fitting = JSON.stringify(call).length < 100_000 ? calls : { ...calls, command: undefined };
-    async function warm(way, name) {
-      if (name === 'stdio' || name === 'http') await way(...call);
-      return way && timed(() => way(...call));
-    }
-    rows.push({ title: title + (/^# Error/.test(answer) ? ' (failed)' : ''), first, ...(await each(fitting, warm)), held });
+    const command = JSON.stringify(call).length < 100_000 ? await timed(() => calls.command(...call)) : undefined;
+    rows.push({ title: title + (/^# Error/.test(answer) ? ' (failed)' : ''), editor: second, ...times, command, held });
   }
-  await close();
-
-  const fields = ['first', 'editor', 'stdio', 'http', 'command', 'held'];
-  printRow([`${title}, ms`, 'Editor, first call', 'Editor', 'stdio', 'HTTP', 'Command', 'Thread held'], true);
-  printRow([
-    `The median of ${rows.length} calls`,
-    ...fields.map((field) => figure(median(rows.flatMap((row) => row[field] ?? [])))),
-  ]);
-  const worst = (field) => rows.toSorted((a, b) => b[field] - a[field]);
-  const shown = process.env.SLUICE_BENCH_ALL
-    ? worst('stdio')
-    : new Set([...worst('stdio').slice(0, SLOWEST_SHOWN), ...worst('held').slice(0, 2)]);
-  for (const row of shown) printRow([row.title, ...fields.map((field) => figure(row[field]))]);
-  console.log();
+  return rows;
 }
 
-export async function everyChild(engine) {
-  const server = await (engine === 'redis'
-    ? startRedis({ flags: ['--enable-debug-command', 'yes'] })
-    : startSqlServer(engine, ROOMY));
-  await timeChildren(`${engine}, small`, server.url, { '': subjectOn('orders') });
-  await enlarge(server);
-  await timeChildren(`${engine}, large`, server.url, {
-    ', 1,000 columns': subjectOn('wide'),
-    ', 5,000 partitions': subjectOn('parted'),
-    ', 1 MiB of SQL': subjectOn('wide', MEBIBYTE_STATEMENT),
-  });
-  await server.stop();
+const printTimes = (title, row) => printRow([title, ...[...WAYS, 'held'].map((field) => figure(row[field]))]);
+
+function printSummary(title, rows, slowestShown) {
+  const medians = Object.fromEntries(WAYS.map((way) => [way, median(rows.flatMap((row) => row[way] ?? []))]));
+  printTimes(`**${title}**, median of ${rows.length}`, { ...medians, held: Math.max(...rows.map(({ held }) => held)) });
+  const slowest = rows.toSorted((a, b) => b.stdio - a.stdio);
+  const shown = (row, place) => process.env.SLUICE_BENCH_ALL || place < slowestShown || row.title.endsWith('(failed)');
+  for (const row of slowest.filter(shown)) printTimes(row.title, row);
+}
+
+export async function everyChild(engines) {
+  const holds = new Map();
+  printRow(['Every child, ms', 'Editor', 'stdio', 'HTTP', 'Command', 'Longest hold'], true);
+  for (const engine of engines) {
+    const server = await (engine === 'redis'
+      ? startRedis({ flags: ['--enable-debug-command', 'yes'] })
+      : startSqlServer(engine, ROOMY));
+    await createSearchable(server);
+    const interfaces = await openInterfaces(server.url, SQL_FILES);
+    printSummary(`${NAMES[engine]}, small`, await timeChildren(interfaces, jobsOn(SMALL, engine)), 0);
+    await enlarge(server);
+    printSummary(`${NAMES[engine]}, large`, await timeChildren(interfaces, jobsOn(LARGE, engine)), SLOWEST_SHOWN);
+    for (const [title, held] of Object.entries(await holdsInViews(interfaces.editor, engine)))
+      holds.set(title, Math.max(held, holds.get(title) ?? 0));
+    await interfaces.close();
+    await server.stop();
+  }
+  console.log();
+  printRow(['In the views', 'Longest hold, ms'], true);
+  for (const [title, held] of holds) printRow([title, figure(held)]);
 }

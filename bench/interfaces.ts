@@ -6,14 +6,17 @@ import { freePort, scratchFolder, startProcess } from '../test/servers/process';
 import { launch } from './client';
 import { contestants, NODE } from './contestants';
 
-/** The longest time that the extension host's thread was held since the last call of this. */
+/** The longest that the extension host's thread was held since the last call of this, less its wait for a free core. */
 export const longestBlock = (editor) =>
   editor.evaluate(() => {
-    const watch = (globalThis.blocks ??= { longest: 0, last: performance.now() });
+    const { readFileSync } = process.getBuiltinModule('fs');
+    const now = () => performance.now() - readFileSync('/proc/thread-self/schedstat', 'utf8').split(' ')[1] / 1e6;
+    const watch = (globalThis.blocks ??= { longest: 0, last: now() });
     watch.timer ??= setInterval(() => {
-      watch.longest = Math.max(watch.longest, performance.now() - watch.last);
-      watch.last = performance.now();
-    }, 1);
+      const time = now();
+      watch.longest = Math.max(watch.longest, time - watch.last);
+      watch.last = time;
+    }, 2);
     return [watch.longest, (watch.longest = 0)][0];
   });
 

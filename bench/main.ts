@@ -44,8 +44,7 @@ async function main() {
     }
     await server.stop();
   }
-  if (wanted.includes('children'))
-    for (const engine of options.engine ?? ['postgres', 'mysql', 'redis']) await everyChild(engine);
+  if (wanted.includes('children')) await everyChild(options.engine ?? ['postgres', 'mysql', 'redis']);
 }
 
 main().then(() => process.exit());

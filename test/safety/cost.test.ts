@@ -47,8 +47,7 @@ describeOnEngines('cost and confinement', (server) => {
   });
 
   test('measuring one table does not read the whole catalog', { skip: server.engine !== 'mysql' }, async () => {
-    const catalogRowsRead = async () =>
-      Number((await server.admin("SHOW GLOBAL STATUS LIKE 'Handler_read_key'"))[0].Value);
+    const catalogRowsRead = async () => Number((await server.admin("SHOW GLOBAL STATUS LIKE 'Handler_read_key'"))[0].Value);
     await sluice.rows('SELECT id FROM orders');
     const before = await catalogRowsRead();
     await sluice.rows('SELECT id FROM customers');
