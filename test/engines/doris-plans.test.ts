@@ -19,7 +19,7 @@ const AUDITED = {
   query_time: 12_000,
   scan_rows: 5_000_000,
   return_rows: 2,
-  stmt: 'SELECT id FROM customers WHERE email = "ada@example.com"',
+  stmt: 'SELECT id FROM customers WHERE email = "ada@example.com" OR phone = 13800138000',
 };
 
 let doris, redirecting, sluice;
@@ -73,7 +73,7 @@ test('a profile by SQL waits for the BEs, runs without a row limit, and can be f
 
 test("another account's profile hides its values", async () => {
   doris.profiles.set('bb-02', { statement: AUDITED.stmt, asked: 1 });
-  assert.match((await data(PROFILE, { query_id: 'bb-02' })).profile, /WHERE email = '\?'\n/);
+  assert.match((await data(PROFILE, { query_id: 'bb-02' })).profile, /WHERE email = '\?' OR phone = '\[masked\]'\n/);
 });
 
 test('the profile API says why it cannot be used, and no redirect is followed', async () => {
@@ -104,7 +104,7 @@ test('a diagnosis falls back on the plan and the audit log', async () => {
     ['HIGH_SCAN_TO_RETURN_RATIO', 'LONG_RECORDED_DURATION'],
   );
   assert.deepEqual([earlier.steps.slow_query.status, earlier.audit_record.duration_ms], ['success', 12_000]);
-  assert.doesNotMatch(JSON.stringify(earlier), /ada@/);
+  assert.doesNotMatch(JSON.stringify(earlier), /ada@|13800138000/);
   assert.equal((await error(DIAGNOSE, { query_id: 'ff-00' })).reason_code, 'QUERY_SQL_EVIDENCE_NOT_FOUND');
 });
 
@@ -121,7 +121,7 @@ test('slow queries come from the audit log, within the window that was asked for
   const { items } = await data('db_query.list_slow_queries', { window_minutes: 5, user: 'etl' });
   assert.deepEqual(
     items.map((item) => [item.query_id, item.database, item.duration_ms, item.scan_rows, item.sql]),
-    [['aa-01', 'shop', 12_000, 5_000_000, "SELECT id FROM customers WHERE email = '?'"]],
+    [['aa-01', 'shop', 12_000, 5_000_000, 'SELECT id FROM customers WHERE email = ? OR phone = ?']],
   );
   assert.match((await sluice.availability('db_query.list_slow_queries', { connection: 'reader' })).remedy, /^GRANT SELECT_PRIV/);
 });

@@ -3,8 +3,9 @@ import type { Server } from '../../engines/session';
 import { statementProbe } from '../../runtime/capabilities/probe';
 import { sql } from '../../sql/template';
 import type { Context } from '../child';
+import { foreignText } from './foreign-text';
 import { grant } from './probes';
-import { amount, foreignText, textOf, type Row } from './records';
+import { amount, textOf, type Row } from './records';
 import { read } from './sources';
 
 const from = ({ version }: Server, first: string) => satisfies(version ?? first, `>=${first}`);

@@ -1,10 +1,5 @@
 import * as z from 'zod';
 import type { Cell } from '../../engines/rows';
-import { clip } from '../../plan/wording';
-import { foreignStatement } from '../../runtime/masking/cell-by-cell';
-import { MASKED } from '../../runtime/masking/rules';
-import { withoutSecrets } from '../../sql/secrets';
-import type { Context } from '../child';
 
 /** Servers add, drop and rename columns between versions, so each is optional. */
 export type Row = Record<string, Cell | undefined>;
@@ -13,10 +8,7 @@ export type Row = Record<string, Cell | undefined>;
 export const fields = z.record(z.string(), z.unknown());
 export type Fields = z.output<typeof fields>;
 
-const LONGEST_TEXT = 500;
-const QUOTED_ROW = /(?<=entry ').*(?=' for key)|(?<=entry '|src line:? ?\[).*|(?<=(?:value:?|Query:) ').*/gis;
-
-export function snakeCase(name: string): string {
+function snakeCase(name: string): string {
   const spaced = name.replace(/([a-z\d])([A-Z])/g, '$1_$2').replace(/([A-Z])([A-Z][a-z])/g, '$1_$2');
   return spaced.replace(/[\s-]+/g, '_').toLowerCase();
 }
@@ -74,28 +66,4 @@ export function parsed(value: unknown): unknown {
   } catch {
     return textOf(value);
   }
-}
-
-/** A server's message or setting: without secrets or the row that it quotes, and only then cut short. */
-export function foreignText({ database }: Context, value: unknown): string | null {
-  const text = textOf(value);
-  if (text === null) return null;
-  const clean = withoutSecrets(text, database.connection.secrets).slice(0, LONGEST_TEXT * 2);
-  return clip(database.masking.rules ? clean.replace(QUOTED_ROW, MASKED) : clean, LONGEST_TEXT);
-}
-
-/** Other people's SQL, which an agent sees without its values. */
-export function foreignSql(context: Context, value: unknown): string | null {
-  const text = textOf(value);
-  if (text === null || !context.database.masking.rules) return foreignText(context, text);
-  return clip(foreignStatement(context.database, text), LONGEST_TEXT);
-}
-
-/** A server's row passed through, where any cell may hold such text. */
-export function cleaned(context: Context, row: Row): Row {
-  const clean = (name: string, value: Row[string]) =>
-    typeof value !== 'string' || value === ''
-      ? value
-      : (/^(sql|info|stmt|statement)$/.test(name) ? foreignSql : foreignText)(context, value);
-  return Object.fromEntries(Object.entries(row).map(([name, value]) => [name, clean(name, value)]));
 }

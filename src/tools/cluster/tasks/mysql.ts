@@ -1,7 +1,8 @@
 import { sql } from '../../../sql/template';
 import type { Context } from '../../child';
+import { foreignSql } from '../../evidence/foreign-text';
 import { holds, PROCESS_RIGHT } from '../../evidence/probes';
-import { amount, foreignSql, pick, ratio, textOf } from '../../evidence/records';
+import { amount, pick, ratio, textOf } from '../../evidence/records';
 import { read, readOptional } from '../../evidence/sources';
 import type { Task } from './blocking';
 import { lockWaits } from './mysql-locks';

@@ -1,7 +1,8 @@
 import { identifier, joined, sql } from '../../../sql/template';
 import type { Context } from '../../child';
+import { foreignSql } from '../../evidence/foreign-text';
 import { statisticsViews } from '../../evidence/postgres-views';
-import { foreignSql, pick, ratio, type Row } from '../../evidence/records';
+import { pick, ratio, type Row } from '../../evidence/records';
 import { read, readOptional } from '../../evidence/sources';
 import type { Task } from './blocking';
 

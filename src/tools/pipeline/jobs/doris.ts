@@ -4,19 +4,9 @@ import { identifier, sql, type Sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { bareDatabase } from '../../evidence/doris-audit';
 import { rule } from '../../evidence/findings';
+import { foreignText } from '../../evidence/foreign-text';
 import { anyProbe, DORIS_ADMIN, grant, rightProbe } from '../../evidence/probes';
-import {
-  amount,
-  amounts,
-  foreignText,
-  lowerCase,
-  parsed,
-  pick,
-  sum,
-  textOf,
-  type Fields,
-  type Row,
-} from '../../evidence/records';
+import { amount, amounts, lowerCase, parsed, pick, sum, textOf, type Fields, type Row } from '../../evidence/records';
 import { read } from '../../evidence/sources';
 import { databaseOf, namesTable } from '../../evidence/subjects';
 import { usesIn } from '../../lineage/statements';

@@ -1,8 +1,9 @@
 import { VIEWS_UNAVAILABLE } from '../../../errors/reasons/operations';
 import { identifier, sql } from '../../../sql/template';
 import type { Context } from '../../child';
+import { foreignText } from '../../evidence/foreign-text';
 import { anyProbe, DORIS_ADMIN, rightProbe } from '../../evidence/probes';
-import { amount, foreignText, isTrue, lowerCase, parsed, pick, textOf, type Row } from '../../evidence/records';
+import { amount, isTrue, lowerCase, parsed, pick, textOf, type Row } from '../../evidence/records';
 import { gather, read, readOptional } from '../../evidence/sources';
 import { databaseOf } from '../../evidence/subjects';
 import type { ViewArguments, ViewStatus } from '../get-materialized-view-status';

@@ -3,7 +3,6 @@ import { countOf, fieldsOf, type Fields } from '../../../engines/doris/records';
 import { unlessRefused } from '../../../engines/refusals';
 import type { Finding } from '../../../plan/findings/finding';
 import { count, duration } from '../../../plan/wording';
-import { lex } from '../../../sql/doris/lexer';
 import { identifier, sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { allOf, AUDIT_LOG, AUDIT_READABLE, bareDatabase, within } from '../../evidence/doris-audit';
@@ -51,7 +50,7 @@ export async function auditRecord(queryId: string, context: Context) {
 
 function toSlowQuery(row: Fields, context: Context): SlowQuery {
   const { query_id, time, user, catalog, state, sql_hash, sql_digest, stmt = '' } = row;
-  const text = shown(context.caller.actor === 'person' ? stmt : withoutStrings(stmt), context);
+  const text = shown(stmt, context);
   return {
     ...{ query_id, time, user, catalog, database: bareDatabase(row.db), state },
     duration_ms: Number(row.query_time),
@@ -61,17 +60,6 @@ function toSlowQuery(row: Fields, context: Context): SlowQuery {
     statement_fingerprint: createHash('sha256').update(stmt).digest('hex').slice(0, 16),
     sql: text,
   };
-}
-
-/** In Doris both kinds of quote make a string. */
-export function withoutStrings(statement: string): string {
-  const { tokens, unclosed } = lex(statement);
-  let [result, from] = ['', 0];
-  for (const { start, end } of tokens.filter((token) => token.type === 'string')) {
-    result += `${statement.slice(from, start)}'?'`;
-    from = end;
-  }
-  return result + statement.slice(from, unclosed);
 }
 
 /** What the audit log's figures show by themselves, for a query whose profile is gone. */

@@ -3,8 +3,8 @@ import { ARGUMENT_INVALID } from '../../../errors/reasons/calls';
 import { EVIDENCE_UNAVAILABLE } from '../../../errors/reasons/operations';
 import { SluiceError } from '../../../errors/sluice-error';
 import { askRedis } from '../../../runtime/redis/redis';
+import { foreignText } from '../../evidence/foreign-text';
 import { livePage } from '../../evidence/live-page';
-import { foreignText } from '../../evidence/records';
 import { commandProbe, readEveryNode } from '../../evidence/redis';
 import type { SlowQueryVariant } from './shape';
 

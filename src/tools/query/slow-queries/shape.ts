@@ -1,8 +1,10 @@
 import * as z from 'zod';
+import { MYSQL_FAMILY } from '../../../engines/session';
 import { clip } from '../../../plan/wording';
 import { withoutSecrets } from '../../../sql/secrets';
 import { scope } from '../../arguments';
 import type { Context, Variant } from '../../child';
+import { withoutValues } from '../../evidence/foreign-text';
 import { livePage } from '../../evidence/live-page';
 import { listOf, paging } from '../../lists';
 
@@ -38,10 +40,12 @@ export function counterPage(rows: readonly SlowQuery[], note: string, args: Slow
   return { ...page, items: page.items.map((row) => ({ ...row, sql: shown(row.sql, context) })), window_applied: false, note };
 }
 
-/** Servers keep some statements as they were written, and other people's strings are not for an agent. */
-export function shown(statement: string, { caller, database }: Context): string {
-  const text = caller.actor === 'person' ? statement : statement.replace(STRING, "'?'");
-  return clip(withoutSecrets(text, database.connection.secrets).replace(/\s+/g, ' '), caller.output === 'text' ? 600 : 8192);
+/** Other people's values are not for an agent. Only the MySQL family's digests never hold any. */
+export function shown(statement: string, context: Context): string {
+  const { caller, database } = context;
+  const text =
+    caller.actor === 'person' || MYSQL_FAMILY.includes(database.server.engine)
+      ? withoutSecrets(statement, database.connection.secrets)
+      : withoutValues(context, statement);
+  return clip(text.replace(/\s+/g, ' '), caller.output === 'text' ? 600 : 8192);
 }
-
-const STRING = /\bE'(?:[^'\\]|\\[^]|'')*'?|'(?:[^']|'')*'?|\$([a-z_]\w{0,62}|)\$[^]*?(?:\$\1\$|$)/gi;
