@@ -363,6 +363,7 @@ describe('operations on a stand-in for Doris', needs('mariadb'), () => {
     newer.table('internal.information_schema.be_compaction_tasks', recordsOf(tasks));
     newer.on(/metadata_name_ids.*'orders'/s, recordsOf([{ table_id: 2 }]));
     const failed = await native.data('db_cluster.get_compaction_status', { table: 'orders', state: 'fail', limit: 1 });
+    assert.deepEqual(codes(failed), ['COMPACTION_FAILED']);
     assert.deepEqual(
       [failed.mode, failed.findings.map(({ object }) => object), failed.truncated],
       ['native_task_tracker', ['tablet 299'], false],

@@ -238,6 +238,7 @@ describeOnEngines('operations', (server) => {
       return !data.findings.some(({ object }) => object === 'by_d') && data;
     }, 5000);
     assert.equal(found(storage, 'DUPLICATE_INDEX', 'by_a').evidence.covered_by, 'by_a_b');
+    assert.equal(found(storage, 'UNUSED_INDEX', 'by_c').evidence.scans, 0);
     assert.deepEqual(storage.findings.map(({ object }) => object).sort(), ['by_a', 'by_a_b', 'by_c']);
     await apply(server, found(storage, 'DUPLICATE_INDEX').fix);
     assert.equal((await sluice.data(STORAGE, { table: 'wide', include_indexes: true })).indexes.length, 4);
