@@ -15,6 +15,6 @@ export function installAndBuild() {
   const { packages } = read('package-lock.json');
   const folders = Object.keys(packages[''].devDependencies).map((name) => `node_modules/${name}`);
   const installed = folders.every((folder) => read(`${folder}/package.json`).version === packages[folder].version);
-  if (!installed) run('npm', 'ci', '--include=dev', '--ignore-scripts');
+  if (!installed) run('npm', 'ci', '--include=dev', '--ignore-scripts', '--loglevel=error');
   run(process.execPath, 'scripts/build.mjs');
 }

@@ -14,7 +14,7 @@ async function main() {
     connections: { sample: { url: 'sample:', access: 'read' } },
     files: { 'tea.sql': `${SQL};\n` },
     size: [1440, 860],
-    settings: { 'workbench.editor.openSideBySideDirection': 'down', 'remote.autoForwardPorts': false },
+    settings: { 'remote.autoForwardPorts': false },
   });
   await editor.command('sluice.revealConnection', 'sample');
   await editor.open('tea.sql');
@@ -30,6 +30,7 @@ async function main() {
   await editor.lastResponse.getByText('Finished').waitFor();
   await editor.lastResponse.getByText('Open in Grid').click();
   await editor.webview().getByText(spent).waitFor();
+  await editor.command('workbench.action.toggleEditorGroupLayout');
   await editor.page.waitForTimeout(2500);
   await editor.page.screenshot({ path: 'docs/images/chat.png' });
   await editor.close();

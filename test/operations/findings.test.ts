@@ -15,7 +15,12 @@ const RECLAIMING = 'db_cluster.get_compaction_status';
 describe('findings of PostgreSQL under strain', needs('postgres'), () => {
   let server, sluice;
   before(async () => {
-    const settings = { autovacuum_freeze_max_age: 100_000, max_slot_wal_keep_size: '1MB', deadlock_timeout: '10ms', work_mem: '64kB' };
+    const settings = {
+      autovacuum_freeze_max_age: 100_000,
+      max_slot_wal_keep_size: '1MB',
+      deadlock_timeout: '10ms',
+      work_mem: '64kB',
+    };
     server = await startPostgres({ settings });
     sluice = await serve({ url: server.url });
     assert.deepEqual(codes(await sluice.data(METRICS)), []);
@@ -93,7 +98,10 @@ describe('findings of Redis under strain', needs('redis'), () => {
 
   test('reads that miss, and memory with holes, are named', async () => {
     await repeat(10_000, "redis.call('GET', n)");
-    assert.deepEqual(found(await sluice.data('db_cluster.get_cache_status'), 'CACHE_HIT_RATIO_LOW').evidence, { hit_ratio: 0, misses: 10_000 });
+    assert.deepEqual(found(await sluice.data('db_cluster.get_cache_status'), 'CACHE_HIT_RATIO_LOW').evidence, {
+      hit_ratio: 0,
+      misses: 10_000,
+    });
     await repeat(150_000, "redis.call('SETRANGE', n, 999, 'x')");
     await repeat(150_000, "if n % 4 > 0 then redis.call('DEL', n) end");
     await untilFound(sluice, RECLAIMING, {}, 'MEMORY_FRAGMENTED');

@@ -1,12 +1,14 @@
 import { parse } from 'jsonc-parser';
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { test } from 'node:test';
 import { promisify } from 'node:util';
+import { serviceSchema } from '../../src/mcp/http/settings';
 import { connectionSchema, connectionsFileSchema } from '../../src/runtime/connections/settings';
 import { CLI, sluice } from '../clients/command';
+import { writeConnections } from '../clients/mcp';
 import { scratchFolder } from '../servers/process';
 
 const ROOT = join(__dirname, '../..');
@@ -69,4 +71,21 @@ test('the examples of connections fit the schema', () => {
   });
   assert.ok(files.length >= 2);
   for (const file of files) connectionsFileSchema.parse(file);
+});
+
+test('the examples of the service file fit its schema', (t) => {
+  process.env.OAUTH_SECRET = 'example';
+  t.after(() => delete process.env.OAUTH_SECRET);
+  const examples = blocks('jsonc?').filter((text) => text.includes('"publicUrl"'));
+  assert.ok(examples.length >= 2);
+  for (const text of examples) serviceSchema.parse(parse(text));
+});
+
+test('the example of a semantic model loads, and gives its metric on the sample', async () => {
+  const home = scratchFolder();
+  for (const text of blocks('yaml')) writeFileSync(join(home, /^# (\w+\.yaml)/.exec(text)[1]), text);
+  writeConnections(home, { shop: { url: 'sample:', access: 'read', semantic: { bindings: join(home, 'bindings.yaml') } } });
+  const args = JSON.stringify({ model_ref: 'retail/main', request: { question: 'turnover' } });
+  const { stdout } = await sluice(['call', 'db_semantic.get_semantic_context', args], { home });
+  assert.match(stdout, /dataset sales = orders\n.*\nmetric revenue = SUM\(sales.amount\)/);
 });

@@ -295,7 +295,12 @@ describe('search on PostgreSQL with pgvector', needs('postgres'), () => {
       { dimension: 2, rows: 3 },
       { dimension: 3, rows: 1 },
     ]);
-    assert.deepEqual(health.findings.map(({ code }) => code).sort(), ['EMBEDDINGS_MISSING', 'EMBEDDINGS_STALE', 'EMBEDDING_DIMENSIONS_MIXED', 'EMBEDDING_MODELS_MIXED']);
+    assert.deepEqual(health.findings.map(({ code }) => code).sort(), [
+      'EMBEDDINGS_MISSING',
+      'EMBEDDINGS_STALE',
+      'EMBEDDING_DIMENSIONS_MIXED',
+      'EMBEDDING_MODELS_MIXED',
+    ]);
     await server.admin(`UPDATE chunks SET content_hash = 'crc' WHERE id = 2`);
     const unknown = await call('check_embeddings', { table: 'chunks' });
     assert.deepEqual([unknown.stale, unknown.not_checked], [0, ['staleness of 1 row(s) with no MD5 or SHA-256']]);
