@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { sluice } from '../clients/command';
@@ -62,6 +62,10 @@ test('a command that cannot be carried out says why, and exits with 2', async ()
 
 test('the sample answers, refuses, and comes back after a runaway query', async () => {
   const home = scratchFolder();
+  const archives = ['shop-old.tar', 'shop-recent.tar'].map((name) => join(home, 'sample', name));
+  mkdirSync(join(home, 'sample'));
+  for (const path of archives) writeFileSync(path, '');
+  utimesSync(archives[0], 0, 0);
   const call = (sql) => sluice(['call', 'db_query.execute_query', JSON.stringify({ sql }), '--url', 'sample:'], { home });
   assert.deepEqual(await call('SELECT count(*) FROM orders'), {
     code: 0,
@@ -69,6 +73,7 @@ test('the sample answers, refuses, and comes back after a runaway query', async 
     stderr: '',
   });
   assert.equal((await call('DELETE FROM orders')).code, 1);
+  assert.deepEqual(archives.map(existsSync), [false, true]);
 
   const sample = await serve({ url: 'sample:', home });
   assert.match((await sample.queryError('SELECT 1 / 0')).message, /division by zero/);

@@ -2,13 +2,14 @@ import { PGlite } from '@electric-sql/pglite';
 import { vector } from '@electric-sql/pglite-pgvector';
 import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { FRAMES } from '../postgres/exchange';
 import shop from './shop.sql';
 
 const SYNC = 0x53;
+const WEEK_MS = 7 * 24 * 3_600_000;
 const options = { extensions: { vector } };
 
 // A running statement blocks this thread, so another one watches for the parent's death.
@@ -40,11 +41,20 @@ async function openShop(folder: string): Promise<PGlite> {
     await building.exec(shop);
     await building.exec('CHECKPOINT');
     await mkdir(folder, { recursive: true, mode: 0o700 });
+    await removeOldArchives(folder);
     await writeFile(`${archive}.${process.pid}`, Buffer.from(await (await building.dumpDataDir('none')).arrayBuffer()));
     await rename(`${archive}.${process.pid}`, archive);
     return building;
   }
   return PGlite.create({ ...options, database: 'shop', loadDataDir: new Blob([await readFile(archive)]) });
+}
+
+/** Each version leaves some 90 MB. Recent ones stay, so that two versions in use do not keep removing each other's. */
+async function removeOldArchives(folder: string): Promise<void> {
+  for (const name of await readdir(folder)) {
+    const file = name.startsWith('shop-') && (await stat(join(folder, name)).catch(() => undefined));
+    if (file && file.mtimeMs < Date.now() - WEEK_MS) await rm(join(folder, name), { force: true });
+  }
 }
 
 /** The offset just past the first Sync message, or 0 while it has not arrived. */
