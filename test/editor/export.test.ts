@@ -24,3 +24,8 @@ test('long numbers sort by all their digits, with NULL last', () => {
   assert.deepEqual(sorted(false), ['-1.5', 9, 10, '9007199254740992.5', '9007199254740993', 'NaN', null]);
   assert.deepEqual(sorted(true), ['NaN', '9007199254740993', '9007199254740992.5', 10, 9, '-1.5', null]);
 });
+
+test('a column of arrays of numbers sorts as text', () => {
+  const result = { header: { columns: [{ name: 'ids', type: 'integer[]' }] }, rows: [['{2,1}'], ['{1,5}']] };
+  assert.deepEqual(visibleRows(result, { filter: '', sort: { column: 0, descending: false } }), [['{1,5}'], ['{2,1}']]);
+});

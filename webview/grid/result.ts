@@ -21,7 +21,7 @@ export interface Result {
 
 const NUMERIC_TYPE = /^((tiny|small|medium|big|large)?int(eger)?|numeric|decimal|real|float|double|oid|bit$)\b/;
 
-export const isNumeric = ({ type }: { type: string }) => NUMERIC_TYPE.test(type);
+export const isNumeric = ({ type }: { type: string }) => NUMERIC_TYPE.test(type) && !type.endsWith('[]');
 
 /** The rows that pass the filter, in the chosen order. NULLs come last either way. */
 export function visibleRows({ header, rows }: Result, { filter, sort }: ViewState): GridCell[][] {
