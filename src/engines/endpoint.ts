@@ -36,8 +36,9 @@ export const CONNECT_TIMEOUT_MS = 10_000;
 /** Keeps an idle connection known to NATs and firewalls, and finds a peer that has gone. */
 export const KEEP_ALIVE_MS = 30_000;
 
+/** Takes an IPv6 address bare, or in brackets as a URL has it. */
 export function isLoopback(host: string): boolean {
-  return /^(localhost|127(\.\d{1,3}){3}|::1)$/i.test(host);
+  return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
 }
 
 export function addressOf({ scheme, socket, host, port }: Endpoint): string {

@@ -33,7 +33,7 @@ async function post({ connection, caller }: Database, input: string): Promise<st
   url.pathname = url.pathname.replace(/(\/embeddings)?\/?$/, '/embeddings');
   const key = embedding.apiKey?.replace(ENV_REFERENCE, (_, name: string) => process.env[name]?.trim() || missing(name));
   if (key) connection.secrets.add(key);
-  if (key && url.protocol === 'http:' && !isLoopback(url.hostname.replace(/^\[|\]$/g, ''))) {
+  if (key && url.protocol === 'http:' && !isLoopback(url.hostname)) {
     throw new SluiceError(EMBEDDING_NOT_CONFIGURED, 'The embedding key would travel unencrypted.', { hint: 'Use an https URL.' });
   }
   const deadline = AbortSignal.timeout(timeoutFor(limits, undefined));

@@ -1,6 +1,7 @@
 import { ARGUMENT_INVALID } from '../errors/reasons/calls';
 import { SluiceError } from '../errors/sluice-error';
-import { quoteName, type MysqlDialect } from './mysql/dialect';
+import { quoteName as inBackticks, type MysqlDialect } from './mysql/dialect';
+import { quoteName as inQuotes } from './postgres/dialect';
 import type { Dialect, Scalar } from './statement';
 import { buildStatement, type Sql } from './template';
 
@@ -14,6 +15,5 @@ export function writtenOut(dialect: Dialect, template: Sql): string {
     if (value.includes('\0')) throw new SluiceError(ARGUMENT_INVALID, 'A value holds a NUL character.');
     return `'${(rules?.backslashEscapes ? value.replaceAll('\\', '\\\\') : value).replaceAll("'", "''")}'`;
   };
-  const quote = rules ? quoteName : (name: string) => `"${name.replaceAll('"', '""')}"`;
-  return buildStatement(template, { dialect: dialect.id, quoteName: quote, placeValue }).text;
+  return buildStatement(template, { dialect: dialect.id, quoteName: rules ? inBackticks : inQuotes, placeValue }).text;
 }

@@ -1,7 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { isLoopback } from '../../engines/endpoint';
 import { messageOf } from '../../errors/sluice-error';
 import { Refusal } from './messages';
-import { isLoopbackName, type ServiceSettings } from './settings';
+import type { ServiceSettings } from './settings';
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 
@@ -19,7 +20,7 @@ export async function createFront(settings: ServiceSettings, ownOrigin: string):
   const anyPort = (name: string) => (/:(\d+|\*)$/.test(name) ? name : `${name}:*`);
   const hosts = matcher([...LOOPBACK, new URL(ownOrigin).hostname, ...settings.allowedHosts].map(anyPort));
   const listedOrigins = matcher(settings.allowedOrigins);
-  const localOrigins = isLoopbackName(new URL(ownOrigin).hostname) ? LOOPBACK.map((name) => `http://${name}:*`) : [];
+  const localOrigins = isLoopback(new URL(ownOrigin).hostname) ? LOOPBACK.map((name) => `http://${name}:*`) : [];
   const ownOrigins = matcher([ownOrigin, ...localOrigins]);
   const needsProxy = settings.trustedProxies.length > 0 && !settings.tlsCert;
 
@@ -31,7 +32,7 @@ export async function createFront(settings: ServiceSettings, ownOrigin: string):
     const forwarded = (name: string) =>
       proxied ? headers[`x-forwarded-${name}`]?.toString().split(',').at(-1)!.trim() : undefined;
     const scheme = forwarded('proto');
-    if (needsProxy && (scheme ? scheme !== 'https' : !isLoopbackName(peer.replace(/^::ffff:/, ''))))
+    if (needsProxy && (scheme ? scheme !== 'https' : !isLoopback(peer.replace(/^::ffff:/, ''))))
       throw new Refusal(403, 'https_required', 'Only HTTPS through a listed proxy is served.');
     if (!hosts(forwarded('host') ?? headers.host ?? '')) throw new Refusal(421, 'invalid_host', 'This Host is not served here.');
     const { origin } = headers;

@@ -5,11 +5,9 @@ import { ENV_REFERENCE } from '../../runtime/connections/url-parts';
 import type { Verifier } from '../auth/identity';
 import type { Offer } from '../edition';
 
-export const isLoopbackName = (hostname: string) => isLoopback(hostname.replace(/^\[|\]$/g, ''));
-
 export function isSafeUrl(text: string): boolean {
   const url = URL.canParse(text) ? new URL(text) : undefined;
-  return url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopbackName(url.hostname));
+  return url?.protocol === 'https:' || (url?.protocol === 'http:' && isLoopback(url.hostname));
 }
 
 const text = z

@@ -1,8 +1,9 @@
+import { isLoopback } from '../../engines/endpoint';
 import { parseUrl } from '../../runtime/connections/url';
 import { requireStrong } from '../auth/identity';
 import { unknownScopes } from '../auth/scopes';
 import { log } from './messages';
-import { isLoopbackName, type Service } from './settings';
+import type { Service } from './settings';
 
 /** Stops the start on whatever is unsafe or contradicts itself, naming every such setting at once. */
 export function checkService(service: Service): void {
@@ -15,9 +16,9 @@ export function checkService(service: Service): void {
 
 function* networkProblems({ settings, edition }: Service) {
   const { host, tlsCert, tlsKey, trustedProxies, publicUrl, allowedHosts, allowedOrigins, noAuth } = settings;
-  const local = isLoopbackName(host);
+  const local = isLoopback(host);
   if (noAuth && !local) yield `--no-auth is refused off loopback, and --host is ${host}.`;
-  if (noAuth && (trustedProxies.length > 0 || (publicUrl && !isLoopbackName(new URL(publicUrl).hostname))))
+  if (noAuth && (trustedProxies.length > 0 || (publicUrl && !isLoopback(new URL(publicUrl).hostname))))
     yield '--no-auth is refused with --trust-proxy or a --public-url off loopback, which let others in.';
   if (!tlsCert !== !tlsKey) yield '--tls-cert and --tls-key go together.';
   if (!local && !tlsCert && trustedProxies.length === 0) {

@@ -20,7 +20,7 @@ const RESERVED = words(`
   with
 `);
 
-const quoteName = (name: string) => `"${name.replaceAll('"', '""')}"`;
+export const quoteName = (name: string) => `"${name.replaceAll('"', '""')}"`;
 
 export interface PostgresDialect extends Dialect {
   readonly parser: PostgresParser;

@@ -3,15 +3,14 @@ import { readdir, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { AuditEnd, AuditStart } from '../../../runtime/audit';
+import { parseAuditLine, type StartLine } from '../../../runtime/audit-tail';
 import type { Context } from '../../child';
 import { foreignSql } from '../../evidence/foreign-text';
-import { among, parsed } from '../../evidence/records';
+import { among } from '../../evidence/records';
 import { consult } from '../../evidence/sources';
 import { isOpen, namesTable } from '../../evidence/subjects';
 import { partsOf } from '../../lineage/flows';
 import type { AuditFilter } from './doris';
-
-type Line = { time: string } & (({ event: 'start' } & AuditStart) | ({ event: 'end' } & AuditEnd));
 
 /** The caller's own finished calls on this connection, newest first. Nobody else's are ever read out. */
 export function ownEvents(context: Context, filter: AuditFilter, count: number) {
@@ -19,11 +18,11 @@ export function ownEvents(context: Context, filter: AuditFilter, count: number) 
   const since = new Date(Date.now() - filter.window_minutes * 60_000);
   const identity = `"identity":${JSON.stringify(caller.identity)}`;
   return consult(context, 'sluice_audit_log', async () => {
-    const started = new Map<string, AuditStart & { time: string }>();
+    const started = new Map<string, StartLine>();
     let events: ReturnType<typeof eventOf>[] = [];
     for (const path of await filesSince(runtime.audit.path, since)) {
       for await (const text of createInterface({ input: createReadStream(path), signal: caller.signal })) {
-        const line = (text.includes(identity) || text.includes('"event":"end"') ? parsed(text) : undefined) as Line | undefined;
+        const [line] = text.includes(identity) || text.includes('"event":"end"') ? parseAuditLine(text) : [];
         if (line?.event === 'start') {
           // What the person runs in the editor is logged under the same name as their agents' calls.
           const mine =
@@ -78,7 +77,7 @@ function matches(
   );
 }
 
-function eventOf(start: AuditStart & { time: string }, end: AuditEnd) {
+function eventOf(start: StartLine, end: AuditEnd) {
   return {
     event_id: start.request_id,
     observed_at: start.time,
