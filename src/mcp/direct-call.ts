@@ -1,16 +1,18 @@
 import { classifyInboundRequest, ProtocolError, SERVER_INFO_META_KEY } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { version } from '../../package.json';
+import { isRecord } from '../plan/text/fields';
 import type { Visit } from './edition';
 import { resolveTool, toolResult } from './tools';
 
 export const MODERN_VERSION = '2026-07-28';
 
+const anyObject = z.custom<Record<string, unknown>>(isRecord).optional();
 const plainCallSchema = z.strictObject({
   jsonrpc: z.literal('2.0'),
   id: z.union([z.string(), z.int()]),
   method: z.literal('tools/call'),
-  params: z.strictObject({ name: z.string(), arguments: z.looseObject({}).optional(), _meta: z.looseObject({}).optional() }),
+  params: z.strictObject({ name: z.string(), arguments: anyObject, _meta: anyObject }),
 });
 
 export type PlainCall = z.output<typeof plainCallSchema>;

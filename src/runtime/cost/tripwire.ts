@@ -17,7 +17,9 @@ export interface Reach {
 }
 
 export function reachOf(query: Query, limit: number): Reach {
-  const tables = [...partsOf(query)].flatMap((part) => ('table' in part ? [part.table] : []));
+  const tables = partsOf(query)
+    .filter((part) => 'table' in part)
+    .map(({ table }) => table);
   return { tables, safeRows: Math.floor((limit / Math.max(1, tables.length)) ** (1 / Math.max(1, degreeOf(query, new Map())))) };
 }
 

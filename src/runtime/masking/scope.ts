@@ -1,4 +1,5 @@
-import { doubted, strictest, unnamed, wholeRow, type Origin, type Shape } from './origin';
+import { groupBy } from '../../engines/catalog';
+import { doubted, strictest, unnamed, wholeRow, type Origin, type Output, type Shape } from './origin';
 
 /** One source of a query. Its columns are worked out only if the query takes a value from it. */
 export interface Binding {
@@ -32,7 +33,7 @@ export class Scope {
     const { fold, guess } = this.naming;
     const folded = fold(name);
     const shapes = among.map((binding) => binding.shape());
-    const known = shapes.flatMap((shape) => shape.columns.filter((column) => column.name && fold(column.name) === folded));
+    const known = shapes.flatMap((shape) => byName(shape, fold).get(folded) ?? []);
     const origins = known.map((column) => column.origin);
     if (known.length > 0 && !this.mergesColumns) return strictest(origins);
     const loose = shapes.flatMap(unnamed).filter(Boolean);
@@ -73,4 +74,19 @@ export class Scope {
     const { fold } = this.naming;
     return this.bindings.filter(({ name }) => name !== undefined && fold(name) === fold(source));
   }
+}
+
+const indexes = new WeakMap<Shape, Map<string, Output[]>>();
+
+/** Without this, naming each column of a wide table would take quadratic time. */
+function byName(shape: Shape, fold: Naming['fold']): ReadonlyMap<string, readonly Output[]> {
+  if (!indexes.has(shape))
+    indexes.set(
+      shape,
+      groupBy(
+        shape.columns.filter(({ name }) => name),
+        ({ name }) => fold(name!),
+      ),
+    );
+  return indexes.get(shape)!;
 }

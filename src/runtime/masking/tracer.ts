@@ -1,3 +1,4 @@
+import { foldName } from '../../sql/mysql/tokens';
 import { nameOf, RECODE } from '../../sql/outline/outline';
 import type { Call, Cte, Expression, Query, Select, Source } from '../../sql/outline/outline';
 import { ownOrigin, viewOrigin } from './column-origins';
@@ -321,8 +322,3 @@ export class Tracer {
 
 /** A function's parameter or variable can hold a table's value. */
 const unbound = ({ inRoutine }: Place) => (inRoutine ? STORED : CONSTANT);
-
-/** The MySQL family compares column names without case or accents. */
-function foldName(name: string): string {
-  return (/\P{ASCII}/u.test(name) ? name.normalize('NFKD').replace(/\p{M}/gu, '').toUpperCase() : name).toLowerCase();
-}

@@ -17,10 +17,12 @@ export function isSymbol(token: Token | undefined, value: string): boolean {
 
 /** A word or name as the server compares those of functions and system tables: without case or accents. */
 export function foldedName(token: Token | undefined): string | undefined {
-  if (token?.type !== 'word' && token?.type !== 'name') return undefined;
-  return /\P{ASCII}/u.test(token.value)
-    ? token.value.normalize('NFKD').replace(/\p{M}/gu, '').toUpperCase().toLowerCase()
-    : token.value.toLowerCase();
+  return token?.type === 'word' || token?.type === 'name' ? foldName(token.value) : undefined;
+}
+
+/** The MySQL family compares the names of columns and functions without case or accents. */
+export function foldName(name: string): string {
+  return (/\P{ASCII}/u.test(name) ? name.normalize('NFKD').replace(/\p{M}/gu, '').toUpperCase() : name).toLowerCase();
 }
 
 /** For each index of a "(", the index of its ")". */

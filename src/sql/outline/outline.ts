@@ -103,18 +103,20 @@ export const atPath = (...args: Expression[]): Expression => ({ call: 'json_quer
 export const nameOf = (source: Source) => source.alias ?? ('table' in source ? source.table.at(-1) : undefined);
 
 /** Every expression of a query and every source, at any depth. */
-export function* partsOf(query: Query): Generator<Expression | Source> {
+export function partsOf(query: Query): (Expression | Source)[] {
+  const parts: (Expression | Source)[] = [];
   const pending: (Query | Select | Expression | Source)[] = [query];
   for (let part = pending.pop(); part; part = pending.pop()) {
     let inner: readonly (typeof part)[] = [];
     if ('branches' in part) inner = [...part.ctes.map((cte) => cte.query), ...part.branches];
     else if ('items' in part) inner = [...part.items.map((item) => item.value), ...part.sources, ...part.conditions];
     else {
-      yield part;
+      parts.push(part);
       if ('query' in part) inner = [part.query];
       else if ('args' in part) inner = part.args;
       else if ('call' in part) inner = [part.call];
     }
     for (const next of inner) pending.push(next);
   }
+  return parts;
 }

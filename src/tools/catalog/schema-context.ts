@@ -71,25 +71,28 @@ function mainTables(index: SchemaIndex): TableDetail[] {
   );
 }
 
+const tableTexts = new WeakMap<TableDetail, { heading: string; columns: string[]; whole: string }>();
+
 /** A table too wide for `maxChars` keeps its keys and the columns that the question hit. */
 function tableBlock(table: TableDetail, { dialect }: Server, terms: ReadonlySet<string>, maxChars: number): string {
-  const heading = row([tableHeading(table, 160)]);
+  if (!tableTexts.has(table)) {
+    const heading = row([tableHeading(table, 160)]);
+    const columns = table.columns.map((column) =>
+      escapeText(columnText(table, column, dialect, 12) + (column.comment ? ` /*${shortened(column.comment, 80)}*/` : '')),
+    );
+    tableTexts.set(table, { heading, columns, whole: `${heading}\n ${columns.join(', ')}` });
+  }
+  const { heading, columns, whole } = tableTexts.get(table)!;
+  if (whole.length <= maxChars) return whole;
+
   const keys = new Set([...table.indexes.filter((index) => index.primary), ...table.foreignKeys].flatMap((key) => key.columns));
-  const columns = table.columns.map((column) => ({
-    text: escapeText(columnText(table, column, dialect, 12) + (column.comment ? ` /*${shortened(column.comment, 80)}*/` : '')),
-    weight: () =>
-      Number(keys.has(column.name)) + Number(termsOf(`${column.name} ${column.comment ?? ''}`).some((term) => terms.has(term))),
-  }));
+  const weights = table.columns.map(
+    ({ name, comment }) => Number(keys.has(name)) + Number(termsOf(`${name} ${comment ?? ''}`).some((term) => terms.has(term))),
+  );
   let room = maxChars - heading.length - '\n , +9999 more\n'.length;
-  const fits = columns.reduce((chars, { text }) => chars + text.length + 2, 0) <= room;
-  const ranked = fits
-    ? columns
-    : columns
-        .map((column) => ({ column, weight: column.weight() }))
-        .sort((a, b) => b.weight - a.weight)
-        .map(({ column }) => column);
-  const kept = new Set(ranked.filter(({ text }, place) => (room -= text.length + 2) >= 0 || place < 3));
-  const texts = columns.filter((column) => kept.has(column)).map(({ text }) => text);
+  const ranked = [...columns.keys()].sort((a, b) => weights[b]! - weights[a]!);
+  const kept = new Set(ranked.filter((index, place) => (room -= columns[index]!.length + 2) >= 0 || place < 3));
+  const texts = columns.filter((_, index) => kept.has(index));
   return `${heading}\n ${texts.join(', ')}${kept.size < columns.length ? `, +${columns.length - kept.size} more` : ''}`;
 }
 
