@@ -1,4 +1,4 @@
-import { shortened } from '../tools/catalog/table-text';
+import { clip } from '../plan/wording';
 
 /** Notifications turn `[label](command:...)` into a link, and labels turn `$(name)` into an icon. Others' text gets neither. */
 export function plainText(text: string): string {
@@ -6,7 +6,7 @@ export function plainText(text: string): string {
 }
 
 export function oneLine(text: string, most: number): string {
-  return shortened(
+  return clip(
     text
       .slice(0, most * 20)
       .replace(/\s+/g, ' ')

@@ -138,6 +138,12 @@ describeOnEngines('db_catalog', (server) => {
     await server.admin('DROP TABLE seals, tally, later');
   });
 
+  test('a long comment is not cut inside a character', { skip: !postgres }, async () => {
+    await server.admin(commented('moods', 'id int', '😀'.repeat(100)));
+    assert.match((await context('moods')).context, /^moods .*-- 😀{79}…$/mu);
+    await server.admin('DROP TABLE moods');
+  });
+
   test('schemas are told apart, never guessed', { skip: !postgres }, async () => {
     await server.admin(`CREATE SCHEMA a; CREATE SCHEMA b; CREATE TABLE a.twin (x int); CREATE TABLE b.twin (y int);
       CREATE TABLE a.orders AS SELECT 'from a' AS origin`);

@@ -1,8 +1,8 @@
 import { basename } from 'node:path';
 import * as vscode from 'vscode';
-import { clip } from '../../plan/wording';
 import type { QueryRequest } from '../../runtime/database';
 import type { SavedPlan } from '../backend/plans';
+import { oneLine } from '../plain-text';
 import type { Sluice } from '../sluice';
 import type { PlanDocument } from './messages';
 
@@ -21,8 +21,7 @@ export async function documentFromFile({ backend }: Sluice, uri: vscode.Uri): Pr
   return backend.ask('planFromText', { text: (await vscode.workspace.openTextDocument(uri)).getText(), title });
 }
 
-export const titleFor = ({ sql, query_id }: PlanQuery) =>
-  clip((sql ?? query_id ?? '').slice(0, 1000).replace(/\s+/g, ' ').trim(), 200);
+export const titleFor = ({ sql, query_id }: PlanQuery) => oneLine(sql ?? query_id ?? '', 200);
 
 export async function saveDocument({ text, statement, findings }: PlanDocument): Promise<void> {
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri;

@@ -26,7 +26,7 @@ export interface Estimate extends Reading {
 const [COST_A_ROW, MOST_WORKERS] = [0.01, 8];
 const SEES_ALL_ROWS = /^(group|over|sql_calc_found_rows)$/;
 
-export function explainPrefix({ engine, version = '' }: Server) {
+function explainPrefix({ engine, version = '' }: Server) {
   if (POSTGRES_FAMILY.includes(engine)) return 'EXPLAIN (VERBOSE)';
   return engine === 'doris'
     ? 'EXPLAIN'

@@ -1,9 +1,10 @@
 import type { TableDetail } from '../../engines/catalog';
 import type { Server } from '../../engines/session';
+import { clip } from '../../plan/wording';
 import type { Join, Match, SchemaIndex } from '../../runtime/schema/schema-index';
 import { termsOf } from '../../runtime/schema/terms';
 import { escapeText, row } from '../text/escape';
-import { columnText, shortened, tableHeading } from './table-text';
+import { columnText, tableHeading } from './table-text';
 
 const BRIDGED_MATCHES = 5;
 const ALWAYS_SHOWN = 6;
@@ -78,7 +79,7 @@ function tableBlock(table: TableDetail, { dialect }: Server, terms: ReadonlySet<
   if (!tableTexts.has(table)) {
     const heading = row([tableHeading(table, 160)]);
     const columns = table.columns.map((column) =>
-      escapeText(columnText(table, column, dialect, 12) + (column.comment ? ` /*${shortened(column.comment, 80)}*/` : '')),
+      escapeText(columnText(table, column, dialect, 12) + (column.comment ? ` /*${clip(column.comment, 80)}*/` : '')),
     );
     tableTexts.set(table, { heading, columns, whole: `${heading}\n ${columns.join(', ')}` });
   }

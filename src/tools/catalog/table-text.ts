@@ -1,4 +1,5 @@
 import type { TableColumn, TableDetail } from '../../engines/catalog';
+import { clip } from '../../plan/wording';
 import type { Dialect } from '../../sql/statement';
 
 const SHORT_TYPES: readonly [RegExp, string][] = [
@@ -14,14 +15,10 @@ export function shortType(type: string): string {
   return SHORT_TYPES.reduce((text, [long, short]) => text.replace(long, short), type);
 }
 
-export function shortened(text: string, most: number): string {
-  return text.length > most ? `${text.slice(0, most - 1)}…` : text;
-}
-
 /** A table's name, kind, size and comment. */
 export function tableHeading(table: TableDetail, mostComment = Infinity): string {
   const facts = [table.type !== 'table' && table.type, table.rowCount !== null && `~${table.rowCount} rows`].filter(Boolean);
-  const comment = table.comment ? ` -- ${shortened(table.comment, mostComment)}` : '';
+  const comment = table.comment ? ` -- ${clip(table.comment, mostComment)}` : '';
   return `${table.sqlName}${facts.length > 0 ? ` (${facts.join(', ')})` : ''}${comment}`;
 }
 

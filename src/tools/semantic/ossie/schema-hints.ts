@@ -1,5 +1,6 @@
 import type { Scope } from '../../../engines/catalog';
 import { SluiceError } from '../../../errors/sluice-error';
+import { clip } from '../../../plan/wording';
 import { knowsDomain } from '../../../runtime/caller';
 import type { Database } from '../../../runtime/database';
 import { escapeText } from '../../text/escape';
@@ -37,7 +38,7 @@ function hintsFrom(view: View, question: string, { server }: Database): { words:
     const expression = withReferences(ansiOf(metric)!, (dataset, field) => physical(dataset, field).sql);
     return {
       words: metric.dependencies.flatMap((dependency) => physical(...parts(dependency)).words),
-      line: `metric ${name} = ${expression}${metric.description ? ` /*${metric.description.slice(0, 160)}*/` : ''}`,
+      line: `metric ${name} = ${expression}${metric.description ? ` /*${clip(metric.description, 160)}*/` : ''}`,
     };
   });
 }
