@@ -16,7 +16,7 @@ export async function createSearchable(server) {
   const rows = range(1000, (n) => `(${n}, 'tea number ${n}', '{"n": ${n}}'${postgres ? `, '[${n % 7},${n % 11},${n}]'` : ''})`);
   await server.admin(
     postgres
-      ? `CREATE EXTENSION vector; CREATE TABLE articles (id int PRIMARY KEY, body text, doc jsonb, embedding vector(3));
+      ? `CREATE TABLE articles (id int PRIMARY KEY, body text, doc jsonb, embedding vector(3));
          CREATE INDEX ON articles USING hnsw (embedding vector_l2_ops)`
       : 'CREATE TABLE articles (id int PRIMARY KEY, body text, doc json, FULLTEXT (body))',
   );

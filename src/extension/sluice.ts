@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { adviceOf } from '../errors/sluice-error';
 import type { ConnectionSettings } from '../runtime/connections/settings';
 import { ConnectionStore } from '../runtime/connections/store';
+import { fileStamp } from '../runtime/files/shared-file';
 import { connectionsPath, sluiceHome } from '../runtime/home';
 import { Pause } from '../runtime/pause';
 import { BackendThread } from './backend-thread';
@@ -26,6 +27,7 @@ export class Sluice {
   readonly pause = new Pause(this.home);
   readonly store: ConnectionStore;
   readonly backend: BackendThread;
+  private announcedStamp: string | undefined;
   private readonly changes = new vscode.EventEmitter<void>();
   /** The connections, or the choice of the active one, have changed. */
   readonly onDidChange = this.changes.event;
@@ -39,7 +41,8 @@ export class Sluice {
     this.backend = new BackendThread(this.home, secrets, () => this.standing());
     // This first reading is what later loosenings are measured against.
     this.connections();
-    const changed = () => this.changed();
+    // Our own saves are announced at once. A second redraw would take a row from under the person's next click.
+    const changed = () => fileStamp(this.store.path) !== this.announcedStamp && this.changed();
     watchFile(this.store.path, { interval: FILE_POLL_MS, persistent: false }, changed);
     this.own(this.changes, { dispose: () => unwatchFile(this.store.path, changed) });
   }
@@ -61,6 +64,7 @@ export class Sluice {
   }
 
   changed(): void {
+    this.announcedStamp = fileStamp(this.store.path);
     this.backend.inform();
     this.changes.fire();
   }

@@ -1,4 +1,5 @@
 import { open, stat, type FileHandle } from 'node:fs/promises';
+import { mapInSlices } from '../engines/slices';
 import type { AuditEnd, AuditStart } from './audit';
 
 export type StartLine = AuditStart & { event: 'start'; time: string; pid: number };
@@ -36,7 +37,7 @@ export class AuditTail {
     const { buffer, bytesRead } = await this.file.handle.read(Buffer.alloc(size - from), 0, size - from, from);
     const end = buffer.subarray(0, bytesRead).lastIndexOf(NEWLINE) + 1;
     this.file.offset = from + end;
-    return buffer.toString('utf8', 0, end).split('\n').flatMap(parseAuditLine);
+    return (await mapInSlices(buffer.toString('utf8', 0, end).split('\n'), parseAuditLine)).flat();
   }
 }
 

@@ -5,7 +5,10 @@ import { completionsAt } from './completions';
 import { hoverAt } from './hover';
 import { connectionNamed, databaseOf } from './state';
 
-export interface Cursor {
+/** On either side. A dump can hold a hundred thousand statements, and each costs the extension host time. */
+const NEIGHBOURS = 1000;
+
+interface Cursor {
   connection: string;
   statement: string;
   /** An offset into the statement. */
@@ -31,7 +34,13 @@ function syntaxOf(name: string | undefined): Syntax {
 }
 
 export const sqlFileMethods = {
-  split: ({ connection, text }: { connection: string | undefined; text: string }) => splitStatements(text, syntaxOf(connection)),
+  /** With `near`, only the statements around that offset. */
+  split({ connection, text, near }: { connection: string | undefined; text: string; near?: number }) {
+    const spans = splitStatements(text, syntaxOf(connection));
+    if (near === undefined) return spans;
+    const place = spans.findLastIndex(({ start }) => start <= near);
+    return spans.slice(Math.max(0, place - NEIGHBOURS), place + NEIGHBOURS);
+  },
   completions: async (place: Cursor) => completionsAt(...(await around(place))),
   hover: async (place: Cursor) => hoverAt(...(await around(place))),
 };

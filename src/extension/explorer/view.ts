@@ -1,7 +1,7 @@
-import * as vscode from 'vscode';
 import { tableDragging } from '../chat/table-attachments';
 import { copy } from '../clipboard';
 import { activeOrChosen } from '../connections/choose';
+import { pickAmongMany } from '../long-pick';
 import { plainText } from '../plain-text';
 import type { Sluice } from '../sluice';
 import { NodeTree, type TreeNode } from '../trees/node-tree';
@@ -36,7 +36,7 @@ async function goToTable(sluice: Sluice, tree: NodeTree): Promise<void> {
   if (name === undefined) return;
   const tables = await tablesIn(await sluice.backend.ask('tables', { connection: name, scope: {} }));
   const items = tables.map((table) => ({ label: plainText(table.sqlName), description: plainText(table.comment ?? ''), table }));
-  const picked = await vscode.window.showQuickPick(items, { placeHolder: `A table in ${name}`, matchOnDescription: true });
+  const picked = await pickAmongMany(items, { placeHolder: `A table in ${name}`, matchOnDescription: true });
   if (!picked) return;
   const onPath = (node: Partial<ExplorerNode>) => node.connection === name && (node.leadsTo?.(picked.table) ?? node.key === name);
   await tree.reveal(onPath, (node) => 'table' in node);

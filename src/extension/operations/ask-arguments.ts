@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { typeOf, type JsonSchema } from '../../tools/text/signature';
 import type { ChildNode } from '../capabilities/child-node';
 import { tablesIn } from '../explorer/table-folders';
+import { pickAmongMany } from '../long-pick';
 import { oneLine, plainText } from '../plain-text';
 import type { Sluice } from '../sluice';
 
@@ -50,10 +51,10 @@ async function askOne(sluice: Sluice, node: ChildNode, name: string, schema: Jso
   }
   const fixed =
     schema.const === undefined ? (schema.enum ?? (schema.type === 'boolean' ? [true, false] : undefined)) : [schema.const];
-  const other = { label: '$(edit) Another name…', value: undefined };
+  const other = { label: '$(edit) Another name…', value: undefined, alwaysShow: true };
   const tables = name === 'table' || name === 'object' ? await tableNames(sluice, node, args) : [];
   if (fixed || tables.length > 0) {
-    const picked = await vscode.window.showQuickPick(fixed ? itemsOf(fixed) : [...itemsOf(tables), other], options);
+    const picked = await pickAmongMany(fixed ? itemsOf(fixed) : [...itemsOf(tables), other], options);
     if (picked !== other) return picked;
   }
   const valueOf = (text: string) => (text.trim() === '' ? undefined : read(text.trim(), schema));

@@ -9,6 +9,8 @@ const PLANS = [
   { title: 'Explain', command: 'sluice.explainQuery' },
   { title: 'Profile', command: 'sluice.profileQuery' },
 ];
+/** Only the statements near those in view have lenses. */
+const LINES_BEFORE_RENEWAL = 500;
 const QUERY_START = /^(\(|(select|with|values|table)\b)/i;
 
 /** Most of a long file is never looked at, so a lens gets its command only when it comes into view. */
@@ -22,8 +24,11 @@ class StatementLens extends vscode.CodeLens {
 }
 
 export function registerCodeLenses(sluice: Sluice): void {
+  const changes = new vscode.EventEmitter<void>();
+  /** The line that was in view when a file's lenses were made. */
+  const centres = new WeakMap<vscode.TextDocument, number>();
   const provider: vscode.CodeLensProvider<StatementLens> = {
-    onDidChangeCodeLenses: sluice.onDidChange,
+    onDidChangeCodeLenses: changes.event,
     async provideCodeLenses(document) {
       if (sluice.connections().length === 0) return [];
       const text = document.getText();
@@ -34,7 +39,10 @@ export function registerCodeLenses(sluice: Sluice): void {
         command: 'sluice.chooseFileConnection',
         arguments: [document.uri],
       };
-      const lenses = (await statementsOf(sluice, document, text)).flatMap(({ start }) => {
+      const editors = [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors];
+      const top = editors.find((editor) => editor?.document === document)?.visibleRanges[0]?.start ?? new vscode.Position(0, 0);
+      centres.set(document, top.line);
+      const lenses = (await statementsOf(sluice, document, text, document.offsetAt(top))).flatMap(({ start }) => {
         const position = document.positionAt(start);
         const actions = QUERY_START.test(text.slice(start, start + 8)) ? [RUN, ...PLANS] : [RUN];
         return actions.map(
@@ -46,6 +54,12 @@ export function registerCodeLenses(sluice: Sluice): void {
     resolveCodeLens: (lens) => Object.assign(lens, { command: lens.resolved }),
   };
   sluice.own(
+    changes,
+    sluice.onDidChange(() => changes.fire()),
+    vscode.window.onDidChangeTextEditorVisibleRanges(({ textEditor: { document }, visibleRanges: [range] }) => {
+      const centre = centres.get(document);
+      if (range && centre !== undefined && Math.abs(range.start.line - centre) > LINES_BEFORE_RENEWAL) changes.fire();
+    }),
     vscode.languages.registerCodeLensProvider(SQL_DOCUMENTS, provider),
     // The next untitled file gets the same name.
     vscode.workspace.onDidCloseTextDocument((document) => document.isUntitled && rememberConnection(sluice, document, undefined)),

@@ -15,7 +15,7 @@ export function registerSchemaHelp(sluice: Sluice): void {
     const connection = connectionOf(sluice, document)?.name;
     if (connection === undefined) return undefined;
     const [text, cursor] = [document.getText(), document.offsetAt(position)];
-    const span = (await statementsOf(sluice, document, text)).findLast(({ start }) => start <= cursor);
+    const span = (await statementsOf(sluice, document, text, cursor)).findLast(({ start }) => start <= cursor);
     if (!span || span.end - span.start > LONGEST_STATEMENT || text.slice(span.end, cursor).includes(';')) return undefined;
     const statement = text.slice(span.start, Math.max(span.end, cursor));
     // Typing is no time to hear that the server is down. Running a statement says so.

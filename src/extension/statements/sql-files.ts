@@ -20,8 +20,8 @@ export async function rememberConnection(sluice: Sluice, document: vscode.TextDo
   await sluice.context.workspaceState.update(keyOf(document), name);
 }
 
-export function statementsOf(sluice: Sluice, document: vscode.TextDocument, text: string): Promise<Span[]> {
-  return sluice.backend.ask('split', { connection: connectionOf(sluice, document)?.name, text });
+export function statementsOf(sluice: Sluice, document: vscode.TextDocument, text: string, near?: number): Promise<Span[]> {
+  return sluice.backend.ask('split', { connection: connectionOf(sluice, document)?.name, text, near });
 }
 
 export interface FileStatements {
@@ -49,7 +49,7 @@ export async function chosenStatements(sluice: Sluice, uri?: unknown, offset?: u
   const text = document.getText(selection);
   // How a file splits depends on the server's own rules.
   await sluice.backend.ask('server', connection);
-  const all = await statementsOf(sluice, document, text);
+  const all = await statementsOf(sluice, document, text, selection ? undefined : cursor);
   const spans = selection ? all : [statementAt(text, all, cursor) ?? []].flat();
   if (spans.length === 0) throw new Error('There is no statement at the cursor.');
   return {
