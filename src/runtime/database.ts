@@ -153,7 +153,7 @@ export class Database {
   ): Promise<[RowSet, ...RowSet[]]> {
     const scope = this.callerScope(request);
     const { rules } = this.masking;
-    const gate = this.caller.actor === 'agent' ? new CostGate(this, scope, this.agreedCosts) : undefined;
+    const gate = this.caller.actor === 'agent' ? new CostGate(this, scope, request.timeout_ms, this.agreedCosts) : undefined;
     let mask: StatementMask | undefined;
     let tripwire: Step[] = [];
     let step!: Step;

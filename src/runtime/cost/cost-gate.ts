@@ -16,6 +16,9 @@ import { isTripped, mysqlTripwire, ONLY_IF_SMALL, postgresTripwire, reachOf, typ
 /** MariaDB weighs `max_join_size` against a plan's cost, in which a row is a fraction of one. */
 const MARIADB_ROWS_A_COST = 20;
 
+/** Measuring more of them takes MySQL longer than planning does. */
+const MOST_TABLES_MEASURED = 200;
+
 /** Whether the tables of a kind of query were small within the last minute. */
 const smallness = new WeakMap<Connection, LRUCache<string, boolean>>();
 
@@ -36,6 +39,7 @@ export class CostGate {
   constructor(
     private readonly database: Database,
     private readonly scope: Scope,
+    private readonly timeoutMs: number | undefined,
     /** What the person has agreed to in this call. */
     private readonly agreed: Set<string>,
   ) {
@@ -82,6 +86,7 @@ export class CostGate {
     // Measuring is slow here, so in between the server's own, cruder check stands in for it. That check skips EXPLAIN ANALYZE.
     const scanLimit = Math.ceil(this.limit / (server.engine === 'mariadb' ? MARIADB_ROWS_A_COST : 1));
     if (small && query === step.statement) return [{ ...step, scanLimit }, []];
+    if (reach.tables.length > MOST_TABLES_MEASURED) throw ESTIMATE_FIRST;
     this.measuring = true;
     // MariaDB joins unindexed columns by trying every pair, so there small tables do not make a small join.
     const checked = server.engine === 'mariadb' ? { ...step, scanLimit } : step;
@@ -91,10 +96,12 @@ export class CostGate {
   private async weigh({ query, wanted, key, reach }: NonNullable<CostGate['suspect']>): Promise<void> {
     const { database, scope, limit } = this;
     const [{ estimate, tableOf }, { tooCostly }] = await Promise.all([import('./estimate'), import('./too-costly')]);
-    const found = await estimate(database, scope, query, wanted, limit).catch((error: unknown) => {
-      if (hasReason(error, CANCELLED, TIMEOUT, BACKEND_UNAVAILABLE, POOL_EXHAUSTED)) throw error;
-      return undefined;
-    });
+    const found = await estimate(database, { ...scope, timeout_ms: this.timeoutMs }, query, wanted, limit).catch(
+      (error: unknown) => {
+        if (hasReason(error, CANCELLED, TIMEOUT, BACKEND_UNAVAILABLE, POOL_EXHAUSTED)) throw error;
+        return undefined;
+      },
+    );
     // A statement that cannot be planned fails by itself. MySQL also withholds the plan of a view, but can still judge it.
     this.verdict = found || !MYSQL_FAMILY.includes(database.server.engine) ? 'passed' : 'left to the server';
     if (!found) return;

@@ -18,6 +18,9 @@ import { rowsRead, type Reading } from './rows-read';
 import { AGGREGATE, markSingleRows, singleRowQueries } from './single-rows';
 import { rowsOfRelation } from './tripwire';
 
+/** Planning can take as long as running, so it has the caller's time limit. */
+type TimedScope = Scope & { readonly timeout_ms?: number };
+
 export interface Estimate extends Reading {
   plan: Plan;
 }
@@ -38,7 +41,7 @@ function explainPrefix({ engine, version = '' }: Server) {
 /** What the server's plan for a query would read. It is exact only where it passes `limit`. */
 export async function estimate(
   database: Database,
-  scope: Scope,
+  scope: TimedScope,
   query: CheckedStatement,
   wanted: number,
   limit: number,
@@ -57,14 +60,14 @@ export async function estimate(
 
 async function planned(
   database: Database,
-  scope: Scope,
+  scope: TimedScope,
   query: CheckedStatement,
   wanted: number,
   limit: number,
 ): Promise<Estimate> {
   const { server } = database;
   const explain = async (prefix: `EXPLAIN${string}`) =>
-    (await database.runInScope(scope, undefined, () => [{ statement: explained(query, prefix), limits: WHOLE }]))[0]!;
+    (await database.runInScope(scope, scope.timeout_ms, () => [{ statement: explained(query, prefix), limits: WHOLE }]))[0]!;
   const plan = await readPlan((await explain(explainPrefix(server))).rows.map(([text]) => text).join('\n'), query.text);
   markSingleRows(plan, query);
   countRecursions(plan);

@@ -9,7 +9,8 @@ const FINE_STEP = /\d\s*(s|secs?|ms|us|(milli|micro)?seconds?)\b|^0+:0+:/i;
 
 /** Whether a query could pass the limit even if all its tables are small. */
 export function mayMakeMany({ text, values }: CheckedStatement, outline: Query, { tables }: Reach, limit: number): boolean {
-  const namesNoTable = tables.every(([name]) => outline.ctes.some((cte) => cte.name === name));
+  const ctes = new Set(outline.ctes.map(({ name }) => name));
+  const namesNoTable = tables.every(([name]) => ctes.has(name!));
   if (!namesNoTable && !/generate_series|recursive/i.test(text)) return false;
   return (unlessTooDeep(() => madeRows(outline, values)) ?? Infinity) > limit;
 }

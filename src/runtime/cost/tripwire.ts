@@ -43,15 +43,21 @@ function selectDegree({ sources, links, items, conditions }: Select, ctes: Reado
   };
   const ofSource = (source: Source) =>
     'table' in source ? (ctes.get(source.table.join('.')) ?? 1) : ofExpression('query' in source ? source : source.call);
-  const groups = sources.map((source) => ({ names: [nameOf(source)], degree: ofSource(source) }));
+  const groups = new Set(sources.map((source) => ({ names: [nameOf(source)], degree: ofSource(source) })));
+  const groupOf = new Map([...groups].reverse().map((group) => [group.names[0], group]));
   for (const pair of links) {
-    const [one, other] = pair.map((name) => groups.find((group) => group.names.includes(name)));
+    const [one, other] = pair.map((name) => groupOf.get(name));
     if (!one || !other || one === other) continue;
-    Object.assign(one, { names: [...one.names, ...other.names], degree: Math.max(one.degree, other.degree) });
-    groups.splice(groups.indexOf(other), 1);
+    const [larger, smaller] = one.names.length < other.names.length ? [other, one] : [one, other];
+    for (const name of smaller.names) {
+      larger.names.push(name);
+      groupOf.set(name, larger);
+    }
+    larger.degree = Math.max(one.degree, other.degree);
+    groups.delete(smaller);
   }
   const perRow = ofExpression({ call: '', args: [...items.map((item) => item.value), ...conditions] });
-  return groups.reduce((sum, group) => sum + group.degree, perRow);
+  return [...groups].reduce((sum, group) => sum + group.degree, perRow);
 }
 
 /** The planner's own reckoning: the density at the last ANALYZE over the pages that there are now. */

@@ -24,16 +24,29 @@ export interface Setting {
   isBuiltIn(name: readonly string[]): boolean;
 }
 
+/** One WITH clause by folded name, of which the first `visible` are in sight. */
+interface Ctes {
+  readonly byName: Map<string, { name: string; index: number; shape(): Shape }[]>;
+  readonly visible: number;
+  readonly outer: Ctes | undefined;
+}
+
+/** The nearest comes last. */
+function ctesNamed(folded: string, ctes: Ctes | undefined): { name: string; shape(): Shape }[] {
+  if (!ctes) return [];
+  return [...ctesNamed(folded, ctes.outer), ...(ctes.byName.get(folded) ?? []).filter(({ index }) => index < ctes.visible)];
+}
+
 /** What the table names in a query mean. */
 interface Place {
-  readonly ctes: readonly { name: string; shape(): Shape }[];
+  readonly ctes?: Ctes;
   readonly home?: readonly string[];
   /** Inside a function, a name that no source has is a parameter or a variable. */
   readonly inRoutine?: boolean;
   readonly inView?: boolean;
 }
 
-const TOP: Place = { ctes: [] };
+const TOP: Place = {};
 const NO_ROWS = unknownShape(CONSTANT);
 const MOST_STEPS = 2_000_000;
 const SYSTEM_COLUMNS = /^(ctid|[xc]m(in|ax)|tableoid|gp_segment_id)$/;
@@ -67,11 +80,14 @@ export class Tracer {
   query(query: Query, place = TOP, outer?: Scope): Shape {
     // A RangeError, like that of a full stack, means that the statement cannot be followed.
     if ((this.steps += 1 + query.ctes.length) > MOST_STEPS) throw new RangeError('Too many steps');
-    const inner = { ...place, ctes: [...place.ctes] };
-    for (const cte of query.ctes) {
-      const sees = query.recursive ? inner : { ...inner, ctes: [...inner.ctes] };
-      inner.ctes.push({ name: cte.name, shape: this.cte(cte, sees, outer) });
-    }
+    const byName: Ctes['byName'] = new Map();
+    const seeing = (visible: number): Place => ({ ...place, ctes: { byName, visible, outer: place.ctes } });
+    const inner = query.ctes.length > 0 ? seeing(Infinity) : place;
+    query.ctes.forEach((cte, index) => {
+      const folded = this.naming.fold(cte.name);
+      if (!byName.has(folded)) byName.set(folded, []);
+      byName.get(folded)!.push({ name: cte.name, index, shape: this.cte(cte, query.recursive ? inner : seeing(index), outer) });
+    });
     return combined(
       query.branches.map((branch) => ('items' in branch ? this.select(branch, inner, outer) : this.query(branch, inner, outer))),
     );
@@ -163,7 +179,7 @@ export class Tracer {
 
   private table(name: readonly string[], place: Place): Shape {
     const { fold } = this.naming;
-    const namesakes = name.length === 1 ? place.ctes.filter((cte) => fold(cte.name) === fold(name[0]!)) : [];
+    const namesakes = name.length === 1 ? ctesNamed(fold(name[0]!), place.ctes) : [];
     if (namesakes.length > 0 && namesakes.at(-1)!.name === name[0]) return namesakes.at(-1)!.shape();
     // Whether letter case tells a CTE from a table depends on the server's settings.
     const shapes = [...namesakes.map((cte) => cte.shape()), this.defined('relation', name, place)].filter(
@@ -256,7 +272,7 @@ export class Tracer {
     const { path, columns, view, home, parent, partial } = relation;
     const { rules, postgres, findings } = this.setting;
     if (!findings && plainShapes.get(relation)?.rules === rules) return plainShapes.get(relation)!.shape;
-    const place = { ctes: [], home, inView: true };
+    const place = { home, inView: true };
     const hidden = (what: string) =>
       doubted(`the definition of ${what} cannot be read${postgres ? '' : ' (it needs SHOW VIEW)'}`);
     const beneath = view === 'hidden' ? unknownShape(hidden(`the view ${path.at(-1)}`)) : view && this.query(view, place);
@@ -302,7 +318,7 @@ export class Tracer {
 
   private routine({ queries, looseNames, home }: Routine, name: readonly string[]): Shape {
     if (!queries) return unknownShape(doubted(`what ${name.join('.')}() reads cannot be worked out`));
-    const place = { ctes: [], home, inRoutine: true };
+    const place = { home, inRoutine: true };
     const origins = queries.map((query) => wholeRow(this.query(query, place)));
     for (const parts of looseNames) {
       if (this.setting.rules.hidesField(parts.at(-1)!)) origins.push(SENSITIVE);

@@ -7,6 +7,7 @@ import { words } from '../words';
 import { tokenize, type LexingRules } from './lexer';
 import { bindPlaceholders, lowerOuterLimit, rewrite, type Edit } from './rewrite';
 import { formOf, onlyStatement, WRITE } from './statement-forms';
+import { admitJoins } from './join-length';
 import { judgeBody } from './verdict';
 
 /** The reserved words that people do use as names. */
@@ -45,6 +46,7 @@ export function mysqlDialect(engine: 'mysql' | 'mariadb', sqlMode = ''): MysqlDi
       const text = admitText(source);
       const tokens = onlyStatement(text, tokenize(text, rules, options.unbound || isNamed(options.parameters)));
       const { kind, body } = options.readsInWrite ? WRITE : formOf(text, tokens, flavour.mariadb);
+      admitJoins(text, tokens);
       const calls = judgeBody(text, options.readsInWrite?.(tokens) ?? tokens.slice(body), flavour, options);
       const bound = options.unbound ? [] : bindPlaceholders(tokens, options.parameters);
       const edits = bound.map(([token]): Edit => [token, token.value === '?' ? '?' : ' ?']);
