@@ -25,6 +25,11 @@ describeOnEngines('statements with thousands of parts', (server) => {
     assert.deepEqual(await sluice.rows(branches), [[10]]);
   });
 
+  test('the first of 20,000 unknown functions is named', async () => {
+    const { message } = await sluice.queryError(`SELECT 1 FROM orders WHERE ${repeated(20_000, (n) => `f${n}(id)`, ' OR ')}`);
+    assert.match(message, /function f0\b.* does not exist/i);
+  });
+
   test("the cost gate's planning has the call's time limit", { skip: !postgres }, async () => {
     await server.admin(`CREATE FUNCTION pondered() RETURNS int IMMUTABLE LANGUAGE sql AS $$ SELECT 5 FROM pg_sleep(60) $$;
       CREATE VIEW pondering AS SELECT id FROM orders WHERE id = pondered()`);

@@ -6,11 +6,18 @@ import { joined, sql, type Sql } from '../../sql/template';
 
 type Select = <Row>(template: Sql) => Promise<Row[]>;
 
+/** A UNION of thousands of lookups overruns the server's stack. */
+const BATCH = 100;
+
 /**
  * Asks the catalog about each call that is not built in. The server runs on past an error, so this cannot travel with the
  * statement: it costs a round trip, and is never cached, since a function can be redefined at any time.
  */
 export async function vetFunctions({ calls, source = '' }: CheckedStatement, select: Select): Promise<void> {
+  for (let from = 0; from < calls.length; from += BATCH) await vetBatch(calls.slice(from, from + BATCH), source, select);
+}
+
+async function vetBatch(calls: readonly FunctionCall[], source: string, select: Select): Promise<void> {
   const lookups = calls.map(
     ({ schema, name }, index) => sql`
       SELECT ${index} AS place, sql_data_access AS access FROM information_schema.routines
