@@ -86,6 +86,7 @@ function printSummary(title, rows, slowestShown) {
   for (const row of slowest.filter(shown)) printTimes(row.title, row);
 }
 
+/** The editor's times include about 8 ms that its `invokeTool` takes for any tool. SLUICE_BENCH_ALL=1 lists every call. */
 export async function everyChild(engines) {
   const holds = new Map();
   printRow(['Every child, ms', 'Editor', 'stdio', 'HTTP', 'Command', 'Longest hold'], true);

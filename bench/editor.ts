@@ -1,13 +1,10 @@
 import { join } from 'node:path';
 import { startEditor } from '../test/clients/editor';
-import { longestBlock } from './interfaces';
 import { figure, median, printRow } from './measure';
-
-const LONG_FILE = "SELECT b.id, b.note\nFROM big b\nWHERE b.id = 1 -- one; only\n  AND b.status <> 'new';\n\n".repeat(1000);
 
 /** What Sluice costs inside the extension host, on PostgreSQL. */
 export async function inEditor(url) {
-  const editor = await startEditor({ connections: { bench: { url, access: 'read' } }, files: { 'long.sql': LONG_FILE } });
+  const editor = await startEditor({ connections: { bench: { url, access: 'read' } } });
   printRow(['In the editor', 'ms'], true);
 
   // The editor's own figure, from loading the code to the end of `activate`.
@@ -43,21 +40,5 @@ export async function inEditor(url) {
   );
   printRow(['A one-row tool call', figure(median(times.db_query))]);
   printRow(['The same through a tool that only calls the driver', figure(median(times.probe_tool))]);
-
-  await editor.tool('db_catalog.get_schema_context', { question: 'big' });
-  await longestBlock(editor);
-  await editor.open('long.sql');
-  await editor.page.locator('.codelens-decoration a').first().waitFor();
-  await editor.evaluate((vscode) =>
-    vscode.commands.executeCommand(
-      'vscode.executeHoverProvider',
-      vscode.window.activeTextEditor.document.uri,
-      new vscode.Position(4000, 10),
-    ),
-  );
-  printRow(['Thread held by CodeLens and hover on a 5,000-line file', figure(await longestBlock(editor))]);
-  await editor.command('sluice.openInGrid', { connection: 'bench', sql: 'SELECT * FROM big' });
-  await editor.webview().getByText('10,000 rows ·').waitFor();
-  printRow(['Thread held by 10,000 rows going to the grid', figure(await longestBlock(editor))]);
   await editor.close();
 }
