@@ -53,7 +53,8 @@ const results = await Promise.all([
     entryPoints: {
       cli: 'src/cli/launch.ts',
       command: 'src/cli/main.ts',
-      extension: 'src/extension/main.ts',
+      extension: 'src/extension/launch.ts',
+      editor: 'src/extension/main.ts',
       ...Object.fromEntries(workers),
     },
     mainFields: ['module', 'main'],
