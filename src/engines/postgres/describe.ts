@@ -50,14 +50,15 @@ export interface StorageRow extends Size {
   depth: number;
 }
 
-/** The table and every partition or child below it, with sizes on disk. */
+/** The table and every partition or child below it, with sizes on disk. OFFSET 0 keeps the planner from reading all of pg_class. */
 export const storageOf = (table: Table) => sql`
   WITH RECURSIVE tree(id, depth) AS (
     SELECT ${table.id}::oid, 0 UNION ALL SELECT i.inhrelid, depth + 1 FROM tree JOIN pg_inherits i ON i.inhparent = tree.id
   )
   SELECT c.relname AS name, depth, ${ROW_ESTIMATE} AS "rowCount",
     pg_table_size(c.oid) AS "dataBytes", pg_indexes_size(c.oid) AS "indexBytes"
-  FROM tree JOIN pg_class c ON c.oid = tree.id WHERE c.relkind IN ('r', 'm') ORDER BY c.relname`;
+  FROM tree, LATERAL (SELECT oid, relname, relkind, reltuples, relpages FROM pg_class WHERE oid = tree.id OFFSET 0) c
+  WHERE c.relkind IN ('r', 'm') ORDER BY c.relname`;
 
 const columnNames = (table: ReturnType<typeof sql>, numbers: ReturnType<typeof sql>) => sql`
   (SELECT json_agg((SELECT attname FROM pg_attribute WHERE attrelid = ${table} AND attnum = u.number) ORDER BY u.place)
