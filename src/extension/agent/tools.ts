@@ -38,9 +38,13 @@ function toolFor(sluice: Sluice, name: string): vscode.LanguageModelTool<Request
 /** The editor does not enforce the input schema, so nothing here may count on the input's shape. */
 const text = (value: unknown) => (typeof value === 'string' ? value : undefined);
 
-function progressLine(sluice: Sluice, tool: string, input: Request | undefined): string {
+function onlyGranted(sluice: Sluice) {
   const granted = sluice.connections().filter(({ settings }) => settings.access !== 'none');
-  const connection = text(input?.connection) ?? (sluice.active ?? (granted.length === 1 ? granted[0] : undefined))?.name;
+  return granted.length === 1 ? granted[0] : undefined;
+}
+
+function progressLine(sluice: Sluice, tool: string, input: Request | undefined): string {
+  const connection = text(input?.connection) ?? (sluice.active ?? onlyGranted(sluice))?.name;
   const child = /^\w{1,64}$/.test(text(input?.child_tool) ?? '') ? input!.child_tool! : `list ${tool} capabilities`;
   const subject = ['sql', 'command', 'table', 'question'].map((name) => text(input?.arguments?.[name])).find(Boolean);
   const action = child[0]!.toUpperCase() + child.slice(1).replaceAll('_', ' ');
