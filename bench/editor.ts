@@ -28,7 +28,7 @@ export async function inEditor(url) {
         new vscode.LanguageModelToolResult([new vscode.LanguageModelTextPart(JSON.stringify((await client.query(sql)).rows))]);
       vscode.lm.registerTool('probe_tool', { invoke: bare });
       const times = { db_query: [], probe_tool: [] };
-      for (let round = 0; round < 1200; round++) {
+      for (let round = 0; round < 2400; round++) {
         const name = Object.keys(times)[round % 2];
         const start = performance.now();
         await vscode.lm.invokeTool(name, { input: { child_tool: 'execute_query', arguments: { sql } } });
@@ -38,7 +38,9 @@ export async function inEditor(url) {
     },
     { url, driver: join(__dirname, '../node_modules/pg') },
   );
-  printRow(['A one-row tool call', figure(median(times.db_query))]);
-  printRow(['The same through a tool that only calls the driver', figure(median(times.probe_tool))]);
+  const [cold, warm] = [0, 600].map((from) => (name) => median(times[name].slice(from, from + 600)));
+  printRow(['A one-row tool call, after 600 to warm up', figure(warm('db_query'))]);
+  printRow(['The same through a tool that only calls the driver', figure(warm('probe_tool'))]);
+  printRow(['The difference during the warm-up', figure(cold('db_query') - cold('probe_tool'))]);
   await editor.close();
 }
