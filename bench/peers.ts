@@ -26,6 +26,8 @@ const atMost = (most) => (row) => [`target at most ${figure(most)}`, row.sluice 
 export async function againstPeers(server, url, wanted) {
   const specs = contestants(url);
   const all = await each(specs, launch);
+  // A host starts its servers well before it asks them anything.
+  await sleep(3000);
   // The others return every row of a query with no LIMIT.
   const bounded = only(all, 'sluice', 'floor', 'dbhub');
   const rows = (count) => `SELECT * FROM big ORDER BY id LIMIT ${count}`;

@@ -4,9 +4,15 @@ import 'node:child_process';
 import 'node:crypto';
 import 'node:fs/promises';
 import { setFlagsFromString } from 'node:v8';
-import { requireCompiled } from '../runtime/files/compiled-code';
+import { requireCompiled, WARM_AFTER_MS } from '../runtime/files/compiled-code';
 
 // Optimising PostgreSQL's grammar, which is one huge WebAssembly function, takes 28 MB and gains next to nothing.
 setFlagsFromString('--wasm-tiering-budget=2000000000');
-
 requireCompiled('./command.js');
+
+// V8 optimises a function after thousands of calls, and a server may see only dozens. Sooner than this it would slow the start,
+// and spoil the compiled code that is kept.
+setTimeout(() => {
+  setFlagsFromString('--minimum-invocations-after-ic-update=50');
+  setFlagsFromString(parseInt(process.versions.v8) >= 12 ? '--invocation-count-for-turbofan=30' : '--interrupt-budget=8192');
+}, WARM_AFTER_MS + 500).unref();

@@ -1,8 +1,19 @@
 import assert from 'node:assert/strict';
-import { existsSync, mkdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { execFileSync } from 'node:child_process';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
 import { test } from 'node:test';
-import { sluice } from '../clients/command';
+import { CLI, sluice } from '../clients/command';
 import { serve } from '../clients/mcp';
 import { scratchFolder } from '../servers/process';
 
@@ -86,4 +97,17 @@ test('the sample answers, refuses, and comes back after a runaway query', async 
     (await sample.data('db_catalog.list_databases')).items.map(({ name }) => name),
     ['shop'],
   );
+});
+
+test('compiled code is kept for the next start, and damaged code is replaced', async () => {
+  const copy = scratchFolder();
+  for (const name of ['cli.js', 'command.js']) copyFileSync(join(dirname(CLI), name), join(copy, name));
+  const version = () => execFileSync(process.execPath, [join(copy, 'cli.js'), '--version'], { encoding: 'utf8' });
+  const first = version();
+  const kept = join(copy, 'compiled', ...readdirSync(join(copy, 'compiled')));
+  const { ino } = statSync(kept);
+  assert.deepEqual([version(), statSync(kept).ino], [first, ino]);
+  truncateSync(kept, 5000);
+  assert.equal(version(), first);
+  assert.ok(statSync(kept).size > 5000);
 });

@@ -8,7 +8,7 @@ declare const BUILD_ID: string;
 
 /** Beside the code, so that whoever can change the one could already change the other. */
 const FOLDER = join(__dirname, 'compiled');
-const WARM_AFTER_MS = 2000;
+export const WARM_AFTER_MS = 2000;
 
 const loaded = new Map<string, { exports: unknown }>();
 
@@ -22,12 +22,11 @@ export function requireCompiled(name: string): unknown {
   if (loaded.has(name)) return loaded.get(name)!.exports;
 
   const filename = join(__dirname, name);
-  // Serving runs much that the other commands do not.
-  const kept = join(FOLDER, `${name}-${BUILD_ID}-${cachedDataVersionTag()}${process.argv[2] === 'serve' ? '-serve' : ''}`);
+  const kept = keptPathOf(name);
   const cachedData = existsSync(kept) ? readFileSync(kept) : undefined;
   const source = `(function (module, exports, require, __filename, __dirname) {${readFileSync(filename, 'utf8')}\n})`;
   const script = new Script(source, { filename, cachedData });
-  if (!cachedData || script.cachedDataRejected) keepOnceWarm(script, kept);
+  if (!cachedData || script.cachedDataRejected) keepOnceWarm(script, name);
 
   const module = { exports: {} };
   loaded.set(name, module);
@@ -35,13 +34,18 @@ export function requireCompiled(name: string): unknown {
   return module.exports;
 }
 
-function keepOnceWarm(script: Script, path: string): void {
+/** The tag covers V8's version and its flags. Serving runs much that the other commands do not. */
+const keptPathOf = (name: string) =>
+  join(FOLDER, `${name}-${BUILD_ID}-${cachedDataVersionTag()}${process.argv[2] === 'serve' ? '-serve' : ''}`);
+
+function keepOnceWarm(script: Script, name: string): void {
   const timer = setTimeout(keep, WARM_AFTER_MS).unref();
   process.once('exit', keep);
 
   function keep(): void {
     clearTimeout(timer);
     process.off('exit', keep);
+    const path = keptPathOf(name);
     try {
       mkdirSync(FOLDER, { recursive: true });
       writeFileSync(`${path}.${process.pid}`, script.createCachedData(), { flush: true });
