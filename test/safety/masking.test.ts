@@ -112,6 +112,11 @@ describeOnEngines('masking', (server) => {
     assert.deepEqual(rows, [[MASKED, postgres ? 'King' : MASKED]]);
   });
 
+  test('a chain of thousands of unions is still followed', async () => {
+    const sql = `${"SELECT 1, 'a' UNION ALL ".repeat(3000)}SELECT id, email FROM people`;
+    assert.deepEqual(await sluice.rows(sql, { max_rows: 1 }), [[1, MASKED]]);
+  });
+
   test('a result that is stopped early is masked too', async () => {
     const sql = "SELECT a.email, REPEAT('x', 900000) FROM people a, people b, people c, people d, people e WHERE a.id = 1";
     assert.equal((await sluice.rows(sql))[0][0], MASKED);

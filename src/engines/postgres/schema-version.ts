@@ -5,7 +5,8 @@ import type { Reader, SchemaVersion } from '../catalog';
 const RECENT = sql`age(xmin) <= (SELECT age((horizon % 4294967296)::text::xid))`;
 const COUNTED = [
   sql`pg_description WHERE objoid >= 16384`,
-  ...[sql`pg_class`, sql`pg_constraint`, sql`pg_namespace`, sql`pg_enum`, sql`pg_index`, sql`pg_auth_members`],
+  sql`pg_constraint WHERE contype = 'f'`,
+  ...[sql`pg_class`, sql`pg_namespace`, sql`pg_enum`, sql`pg_index`, sql`pg_auth_members`],
 ];
 const DIGESTS = joined([
   ...COUNTED.map(

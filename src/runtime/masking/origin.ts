@@ -124,8 +124,9 @@ export function combined(branches: readonly Shape[]): Shape {
   const [first] = branches;
   if (!first) return unknownShape(doubted('the statement could not be followed'));
   if (branches.length === 1) return first;
-  const aligned = branches.filter((shape) => first.exact && shape.exact && shape.columns.length === first.columns.length);
-  const others = strictest(branches.slice(1).map((shape) => (aligned.includes(shape) ? undefined : wholeRow(shape))));
+  const isAligned = (shape: Shape) => first.exact && shape.exact && shape.columns.length === first.columns.length;
+  const aligned = branches.filter(isAligned);
+  const others = strictest(branches.slice(1).map((shape) => (isAligned(shape) ? undefined : wholeRow(shape))));
   const columns = first.columns.map(({ name, origin }, index) => ({
     name,
     origin: strictest([origin, others, ...aligned.map((shape) => shape.columns[index]!.origin)]),

@@ -22,7 +22,7 @@ function outlineSelect(statement: SelectStmt): Query {
   const ctes = withClause?.ctes?.map(cteOf) ?? [];
   const conditions = operandsOf(clauses);
   let branches: (Select | Query)[];
-  if (larg && rarg) branches = [outlineSelect(larg), outlineSelect(rarg)];
+  if (larg && rarg) branches = operandsOfChain(larg, rarg).map(outlineSelect);
   else if (valuesLists) branches = valuesLists.map((row) => selectOf({ items: rowItems(row) }));
   else {
     const from = new From(conditions.splice(0));
@@ -32,6 +32,14 @@ function outlineSelect(statement: SelectStmt): Query {
   }
   if (conditions.length > 0) branches.push(selectOf({ conditions }));
   return { ctes, recursive: withClause?.recursive === true, branches };
+}
+
+/** `a UNION b UNION c` nests to the left, and a long chain would be too deep to follow. */
+function operandsOfChain(left: SelectStmt, right: SelectStmt): SelectStmt[] {
+  const operands = [right];
+  for (; left.larg && !left.withClause && !left.sortClause && !left.limitCount && !left.limitOffset; left = left.larg)
+    operands.push(left.rarg!);
+  return [left, ...operands.reverse()];
 }
 
 const rowItems = (row: Node) =>
