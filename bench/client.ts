@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { scratchFolder } from '../test/servers/process';
@@ -43,6 +44,6 @@ export async function launch(contestant) {
     tools: async () => (await request('tools/list', {})).tools,
     peakMegabytes: () => megabytes('VmHWM'),
     megabytes: () => megabytes('VmRSS'),
-    stop: () => child.kill('SIGKILL'),
+    stop: (signal) => (child.kill(signal ?? 'SIGKILL'), signal && once(child, 'exit')),
   };
 }

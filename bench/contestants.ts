@@ -49,6 +49,12 @@ function byHand(query, postgres) {
   };
 }
 
+/** The names and nothing else, parted by spaces, which cost no token. */
+const spacedNames = (postgres) =>
+  postgres
+    ? "SELECT string_agg(table_name, ' ') FROM information_schema.tables WHERE table_schema = 'public'"
+    : "SELECT /*+ SET_VAR(group_concat_max_len = 1000000) */ group_concat(table_name SEPARATOR ' ') FROM information_schema.tables WHERE table_schema = 'shop'";
+
 let floorBundle;
 
 /** How to start each server on `url`, and how to ask it for each job: as `[tool, arguments]`. */
@@ -79,7 +85,11 @@ export function contestants(url) {
       describe: (table) => child('db_catalog', 'get_table_context', { table }),
       names: () => child('db_catalog', 'list_tables', { limit: 5000 }),
     },
-    floor: { command: [NODE, floorBundle, url], ...byHand((sql) => ['query', { sql }], postgres) },
+    floor: {
+      command: [NODE, floorBundle, url],
+      ...byHand((sql) => ['query', { sql }], postgres),
+      names: () => ['query', { sql: spacedNames(postgres) }],
+    },
     dbhub: {
       command: [NODE, ...dbhubConfig(url), '--transport', 'stdio'],
       query: (sql) => ['execute_sql', { sql }],

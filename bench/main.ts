@@ -9,6 +9,7 @@ import { createBigTable, createManyTables, createReader, ROOMY } from './data';
 import { inEditor } from './editor';
 import { overHttp } from './http';
 import { againstPeers } from './peers';
+import { profile } from './profile';
 import { soak } from './soak';
 
 const { values: options, positionals } = parseArgs({
@@ -19,6 +20,7 @@ const { values: options, positionals } = parseArgs({
 /** The parts that share the two-million-row database. */
 const PARTS = {
   peers: (server, url) => againstPeers(server, url, new RegExp(options.rows, 'i')),
+  profile,
   soak,
   http: (server, url) => server.engine === 'postgres' && overHttp(url, { protocols: ['2026-07-28'] }),
   editor: (server, url) => server.engine === 'postgres' && inEditor(url),

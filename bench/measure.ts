@@ -3,6 +3,8 @@ import { countTokens } from 'gpt-tokenizer/encoding/o200k_base';
 export const tokens = (text) => countTokens(text);
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
+export const bestPeer = ({ sluice, floor, ...peers }) => Math.min(...Object.values(peers));
+
 export async function timed(work) {
   const start = performance.now();
   await work();

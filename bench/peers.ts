@@ -2,12 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { startProxy } from '../test/servers/proxy';
 import { launch } from './client';
 import { contestants } from './contestants';
-import { WAREHOUSE_QUERY, wordFor } from './data';
-import { each, figure, printRow, race, tokens } from './measure';
+import { FIND, launchAll, ONE_ROW, raceOn, underWrites, WAREHOUSE } from './jobs';
+import { bestPeer, each, figure, printRow, race, tokens } from './measure';
 
 const NAMES = ['sluice', 'floor', 'dbhub', 'reference', 'toolbox'];
 const only = (all, ...names) => Object.fromEntries(names.map((name) => [name, all[name]]));
-const bestPeer = ({ sluice, floor, ...peers }) => Math.min(...Object.values(peers));
 
 /** Each gives the measured ratio in words, and whether the target holds. */
 const ahead = (times, of, label) => (row) => [
@@ -25,9 +24,7 @@ const atMost = (most) => (row) => [`target at most ${figure(most)}`, row.sluice 
 /** Sluice, with its defaults on, beside the peers and the floor. `wanted` picks rows by their titles. */
 export async function againstPeers(server, url, wanted) {
   const specs = contestants(url);
-  const all = await each(specs, launch);
-  // A host starts its servers well before it asks them anything.
-  await sleep(3000);
+  const all = await launchAll(specs);
   // The others return every row of a query with no LIMIT.
   const bounded = only(all, 'sluice', 'floor', 'dbhub');
   const rows = (count) => `SELECT * FROM big ORDER BY id LIMIT ${count}`;
@@ -39,13 +36,6 @@ export async function againstPeers(server, url, wanted) {
       const client = await launch(spec);
       return work(client, name).finally(client.stop);
     });
-  }
-
-  async function underWrites(work) {
-    const writer = await server.connect();
-    await writer.query('CREATE TABLE IF NOT EXISTS churn (n int)');
-    const timer = setInterval(() => writer.query('INSERT INTO churn VALUES (1)'), 5);
-    return work().finally(() => (clearInterval(timer), writer.query('SELECT 1').then(() => writer.end())));
   }
 
   async function roundTripsAfterPause() {
@@ -82,7 +72,7 @@ export async function againstPeers(server, url, wanted) {
     return total;
   }
 
-  const find = () => race(all, 100, (client, round) => client.ask('find', wordFor(round)));
+  const find = () => raceOn(all, FIND);
   const work = {
     '1,000 rows, ms': [overPeers(3), () => query(all, 200, rows(1000))],
     '100 rows, ms': [overDbhub(2), () => query(all, 600, rows(100))],
@@ -90,14 +80,8 @@ export async function againstPeers(server, url, wanted) {
       overDbhub(2),
       () => race(all, 80, (client) => Promise.all(Array.from({ length: 16 }, () => client.ask('query', rows(100))))),
     ],
-    'One row, ms': [
-      nearFloor(1.3),
-      () => race(all, 3000, (client, round) => client.ask('query', `SELECT * FROM big WHERE id = ${round + 5000}`)),
-    ],
-    'A 4 KB warehouse query, ms': [
-      nearFloor(1.3),
-      () => race(all, 300, (client, round) => client.ask('query', `/* ${round} */ ${WAREHOUSE_QUERY}`)),
-    ],
+    'One row, ms': [nearFloor(1.3), () => raceOn(all, ONE_ROW)],
+    'A 4 KB warehouse query, ms': [nearFloor(1.3), () => raceOn(all, WAREHOUSE)],
     'Round trips, after 11 s idle': [atMost(1), roundTripsAfterPause],
     '`SELECT *` on 2M rows, ms': [overDbhub(2), () => query(bounded, 60, 'SELECT * FROM big')],
     '`SELECT *` on 2M rows, peak MB': [
@@ -111,7 +95,7 @@ export async function againstPeers(server, url, wanted) {
     'ORDER BY on 2M rows, ms': [nearFloor(1.05), () => query(bounded, 7, 'SELECT * FROM big ORDER BY price DESC, id')],
     'Start to first result, ms': [overDbhub(2.5), () => race(specs, 11, (spec) => startAndAsk(spec))],
     'Find tables by a word, ms': [overPeers(5), find],
-    'Find tables under writes, ms': [overPeers(3), () => underWrites(find)],
+    'Find tables under writes, ms': [overPeers(3), () => underWrites(server, find)],
     'Describe a table, ms': [overDbhub(4), () => race(all, 21, (client) => client.ask('describe', 'big'))],
     'Describe a table, tokens': [overDbhub(2), () => tokensOf('describe', 'big')],
     '100 rows, tokens': [overPeers(1.8), () => tokensOf('query', rows(100))],
