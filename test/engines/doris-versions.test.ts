@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
+import { row } from '../../src/tools/text/escape';
 import { casesFor } from '../cases/load';
 import { serve } from '../clients/mcp';
 import { startDoris } from '../servers/doris';
@@ -74,6 +75,20 @@ for (const version of ['2.0.15', '2.1.7', '3.0.8', '4.1.3', undefined]) {
         assert.deepEqual(await sluice.rows(`SELECT ${parameters.map(() => '?').join(',')}`, { parameters }), [parameters]);
         const named = { parameters: { id: 1 } };
         assert.deepEqual(await sluice.rows('SELECT name, email FROM customers WHERE id = %(id)s', named), [['Ada', '[masked]']]);
+      });
+
+      test('gives the same rows as text', async () => {
+        const text = await serve({ url: doris.url, settings: { maxScanRows: 1e12 }, output: 'text' });
+        for (const sql of [
+          'SELECT * FROM customers ORDER BY id',
+          'SELECT * FROM orders ORDER BY id',
+          'SHOW CREATE TABLE orders',
+        ]) {
+          const lines = (await text.text('db_query.execute_query', { sql, max_rows: 2 })).split('\n').slice(1);
+          const shown = lines.filter((line) => !line.startsWith('# '));
+          assert.deepEqual(shown, (await sluice.rows(sql, { max_rows: 2 })).map(row), sql);
+        }
+        await text.close();
       });
 
       test('refuses the refused cases, and names what is missing', async () => {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
-import { serve } from '../clients/mcp';
+import { row } from '../../src/tools/text/escape';
+import { serve, writeConnections } from '../clients/mcp';
 import { eventually } from '../servers/process';
 import { startProxy } from '../servers/proxy';
 import { createNumbers, describeOnEngines } from '../servers/sql-servers';
@@ -31,6 +32,9 @@ describeOnEngines('masking', (server) => {
       const found = columns.map((_, index) => (rows.some((row) => row[index] === MASKED) ? 'M' : '-')).join('');
       if (found !== expected || /leak|6c65616b|5550100/i.test(JSON.stringify(rows)))
         wrong.push([sql, expected, found, answer.error?.message]);
+      const lines = (await text.text(QUERY, { sql })).split('\n').slice(1);
+      const shown = lines.filter((line) => !line.startsWith('# '));
+      if (String(shown.sort()) !== String(rows?.map(row).sort())) wrong.push([sql, 'as text', shown, rows]);
     }
     assert.deepEqual(wrong, []);
   });
@@ -67,6 +71,23 @@ describeOnEngines('masking', (server) => {
   test('a text answer is masked as a JSON one is', async () => {
     for (const piece of ['lower(profile_text)', `replace(profile_text, '"', '')`, 'packed'])
       assert.match(await text.text(QUERY, { sql: `SELECT ${piece}, upper(name) FROM members` }), /^\[masked\]\tADA KING$/m);
+    const notes = ['{password: leak}', `0x${Buffer.from('{"token": "leak"}').toString('hex')}`];
+    await server.admin(
+      `CREATE TABLE jottings (id int, note text); INSERT INTO jottings VALUES (0, '${notes[0]}'), (1, '${notes[1]}')`,
+    );
+    for (const id of [0, 1]) {
+      const sql = `SELECT lower(note) FROM jottings WHERE id = ${id}`;
+      assert.deepEqual([await sluice.rows(sql), (await text.text(QUERY, { sql })).split('\n')[1]], [[[MASKED]], MASKED], sql);
+    }
+  });
+
+  test('a key that the owner adds to the mask counts at once in a text that was sampled', async () => {
+    await server.admin(`CREATE TABLE reviews (body text); INSERT INTO reviews VALUES ('{"grade": "leak"}')`);
+    const own = await serve({ url: server.url, settings: {} });
+    const sql = 'SELECT substr(body, 12, 4) FROM reviews';
+    assert.deepEqual(await own.rows(sql), [['leak']]);
+    writeConnections(own.home, { default: { url: server.url, access: 'read', mask: { columns: ['grade'] } } });
+    assert.deepEqual(await own.rows(sql), [[MASKED]]);
   });
 
   test('a value is masked by the key that stands beside it', { skip: !postgres }, async () => {

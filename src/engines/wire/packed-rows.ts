@@ -41,6 +41,11 @@ export class PackedRows {
     return this.loose.reduce((bytes, { text }) => bytes + text.length * 6, this.size + punctuation);
   }
 
+  /** Whether any cell but the loose ones holds this text. */
+  holds(text: string): boolean {
+    return this.bytes.subarray(0, this.size).includes(text);
+  }
+
   beginRow(): void {
     const needed = this.size + 1 + this.readers.length * (LONGEST_PLAIN_BYTES + 1);
     if (needed > this.bytes.length) this.bytes.copy((this.bytes = Buffer.allocUnsafe(needed * 4)), 0, 0, this.size);

@@ -27,8 +27,9 @@ export function maskCells(database: Database, result: RowSet, origins: readonly 
   const rewritten = rest.rewritten || BINARY_TYPES.test(type);
   if (keys < 0 && !rewritten) return rest;
   const remains = (cell: Cell | undefined) => typeof cell === 'string' && showsRemains(decoded(cell), masking.rules!);
-  // Every cell with a quote or with bytes is a loose one, so most results can stay packed.
-  const loose = keys < 0 && rest.rewritten !== 'anyhow' ? result.packed?.loose : undefined;
+  // Remains need a quote, which makes a cell loose, or a brace, or hexadecimal digits. So most results can stay packed.
+  const { packed } = result;
+  const loose = keys < 0 && packed && !packed.holds('{') && !packed.holds('0x') ? packed.loose : undefined;
   if (loose && !loose.some((cell) => cell.column === column && remains(cell.text))) return rest;
   for (const row of result.rows) {
     const [key, cell] = [row[keys], row[column]];

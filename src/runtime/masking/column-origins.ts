@@ -9,7 +9,7 @@ const NEVER_TEXT = new RegExp(
 );
 export const BINARY_TYPES = /^(bytea|\w*blob|(var)?binary)\b/;
 /** Its JSON arrives as hexadecimal digits. */
-const BYTES: Origin = { ...TEXT, rewritten: 'keeping quotes' };
+const BYTES: Origin = { ...TEXT, rewritten: true };
 /** What is in these is the server's own, and some are slow to read. */
 const CATALOGS = /^(pg_catalog|information_schema|performance_schema|sys)$/i;
 

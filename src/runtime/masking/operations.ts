@@ -98,7 +98,7 @@ function computed(expression: Call, origins: readonly Origin[], judge: Judge): O
   if (call === BUILD || KEEPS_KEYS.test(call)) return call === BUILD || ADDS_KEYS.test(call) ? wrapped(origin) : origin;
   if (MEASURES.test(call)) return STORED;
   if (keepsStart(expression) || trimsSpaces(expression)) return origin;
-  if (RESTYLES.test(call)) return { ...wrapped(origin), rewritten: origin.rewritten ?? 'keeping quotes' };
+  if (RESTYLES.test(call)) return { ...wrapped(origin), rewritten: true };
   if (origin.level === Level.Document) return doubted('it rewrites a whole JSON value, whose keys can then not be read');
   return args.some((arg) => namesKey(arg, judge)) ? doubted('it cuts a text at a sensitive key') : judge.cut(origin);
 }

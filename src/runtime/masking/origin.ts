@@ -16,7 +16,7 @@ export interface Origin {
   /** Present if it can be text that holds JSON. Its columns are listed only for a query that cuts such a text. */
   readonly texts?: readonly StoredText[];
   /** A function has changed that text, so its keys may not look as they were written. */
-  readonly rewritten?: 'keeping quotes' | 'anyhow';
+  readonly rewritten?: true;
   /** What is known only for as long as the value is neither changed nor mixed with another. */
   readonly intact?: Intact;
 }
@@ -65,7 +65,7 @@ function stricter(one: Origin, other: Origin): Origin {
   return {
     level: high.level,
     texts: [...texts.values()],
-    rewritten: low.rewritten === 'anyhow' ? 'anyhow' : (high.rewritten ?? low.rewritten),
+    rewritten: high.rewritten ?? low.rewritten,
   };
 }
 

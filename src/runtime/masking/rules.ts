@@ -31,6 +31,8 @@ export type Ruling = 'masked' | 'exempt' | 'clear';
 /** A connection's `mask`, over the defaults. */
 export class MaskRules {
   private static readonly made = new WeakMap<MaskSettings, MaskRules>();
+  /** The same for rules that say the same. */
+  readonly id: string;
   private readonly rulings = new LRUCache<string, Ruling>({ max: 20_000 });
   private readonly columns;
   private readonly exemptColumns;
@@ -38,6 +40,7 @@ export class MaskRules {
   private readonly exemptKeys;
 
   private constructor(settings: MaskSettings) {
+    this.id = JSON.stringify(settings);
     this.columns = patternsOf(settings.columns);
     this.exemptColumns = patternsOf(settings.exemptColumns);
     this.keys = settings.keys.map(wildcard);

@@ -22,7 +22,7 @@ export type Findings = Map<string, string>;
 
 const memories = new WeakMap<Connection, LRUCache<string, string>>();
 
-/** No catalog says whether a text holds JSON, so some of its values are read. What they show stands for a minute. */
+/** No catalog says whether a text holds JSON, so some of its values are read. What they show stands for a minute, under the same rules. */
 export async function examine(
   database: Database,
   scope: Scope,
@@ -32,7 +32,7 @@ export async function examine(
   const { connection, server } = database;
   if (!memories.has(connection)) memories.set(connection, new LRUCache({ max: 5000, ttl: 60_000 }));
   const memory = memories.get(connection)!;
-  const keyOf = (text: StoredText) => `${scope.catalog}\0${idOf(text)}`;
+  const keyOf = (text: StoredText) => `${rules.id}\0${scope.catalog}\0${idOf(text)}`;
   const known = texts.map((text) =>
     /json/i.test(text.column) && text.key === undefined ? holdsJson(text) : memory.get(keyOf(text)),
   );

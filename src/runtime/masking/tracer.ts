@@ -248,7 +248,7 @@ export class Tracer {
       if (finding) return doubted(finding);
       if (finding === undefined) this.unexamined.set(idOf(text), text);
     }
-    return { ...wrapped(origin), rewritten: 'anyhow' };
+    return { ...wrapped(origin), rewritten: true };
   }
 
   /** Nothing for a name that means nothing. */
