@@ -1,5 +1,6 @@
-import type { Server } from '@modelcontextprotocol/server';
+import { ProtocolErrorCode, type Server } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { messageOf } from '../errors/sluice-error';
 import type { Caller } from '../runtime/caller';
 import type { Runtime } from '../runtime/runtime';
 import { callTool } from '../tools/dispatch';
@@ -10,6 +11,12 @@ import { createServer } from './server';
 import { StdioTransport } from './stdio-transport';
 
 const TOOL_LIST_POLL_MS = 500;
+
+const failureOf = (id: unknown, error: unknown) => ({
+  jsonrpc: '2.0',
+  id,
+  error: { code: ProtocolErrorCode.InternalError, message: messageOf(error) },
+});
 
 /** Serves one client until it closes our input, or `stop` fires. */
 export async function serveOverStdio(runtime: Runtime, caller: Caller, stop: AbortSignal, offer: Offer): Promise<void> {
@@ -33,10 +40,12 @@ export async function serveOverStdio(runtime: Runtime, caller: Caller, stop: Abo
     const answering = answerDirectly(visit, call, era === 'modern');
     if (!answering) return false;
     running.set(call.id, controller);
-    void answering.then((answer) => {
-      if (!signal.aborted) void transport.send(answer);
-      running.delete(call.id);
-    });
+    void answering
+      .catch((error) => failureOf(call.id, error))
+      .then((answer) => {
+        if (!signal.aborted) void transport.send(answer);
+        running.delete(call.id);
+      });
     return true;
   }
 

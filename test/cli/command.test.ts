@@ -4,8 +4,9 @@ import {
   copyFileSync,
   existsSync,
   mkdirSync,
-  readdirSync,
   readFileSync,
+  readdirSync,
+  rmSync,
   statSync,
   truncateSync,
   utimesSync,
@@ -110,4 +111,8 @@ test('compiled code is kept for the next start, and damaged code is replaced', a
   truncateSync(kept, 5000);
   assert.equal(version(), first);
   assert.ok(statSync(kept).size > 5000);
+  // A folder cannot be read by any user, as another user's file cannot be by this one.
+  rmSync(kept);
+  mkdirSync(kept);
+  assert.equal(version(), first);
 });

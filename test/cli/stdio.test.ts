@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { after, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { listenForAgents } from '../../src/runtime/attach/editor-socket';
 import { CLI } from '../clients/command';
 import { scratchFolder } from '../servers/process';
 
@@ -14,16 +15,16 @@ const envelope = (version) => ({
   'io.modelcontextprotocol/clientCapabilities': {},
 });
 
-function start() {
-  const child = spawn(process.execPath, [CLI, 'serve', '--url', 'sample:'], { env: { SLUICE_HOME: scratchFolder() } });
+function start(flags = ['--url', 'sample:'], home = scratchFolder()) {
+  const child = spawn(process.execPath, [CLI, 'serve', ...flags], { env: { SLUICE_HOME: home } });
   after(() => child.kill());
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   const next = async () => JSON.parse((await lines.next()).value);
   return { child, next, ask: (...message) => (child.stdin.write(`${request(...message)}\n`), next()) };
 }
 
-async function startOlder() {
-  const sluice = start();
+async function startOlder(...options) {
+  const sluice = start(...options);
   await sluice.ask(0, 'initialize', { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 't', version: '1' } });
   return sluice;
 }
@@ -52,6 +53,17 @@ test('messages may come in pieces, together, with CRLF or among other lines', as
   await sleep(50);
   child.stdin.write(bytes.subarray(cut));
   assert.deepEqual(new Set([(await next()).id, (await next()).id]), new Set(['茶', 2]));
+});
+
+test('a call that cannot be handed to the editor fails alone', async () => {
+  const home = scratchFolder();
+  const editor = await listenForAgents(home, async () => ({ envelope: { mode: 'result' }, text: 'From the editor' }));
+  after(() => editor.dispose());
+  const { child, next, ask } = await startOlder(['--attach'], home);
+  const deep = request(1, 'tools/call', CALL).replace('"list_connections"', '['.repeat(50_000) + ']'.repeat(50_000));
+  child.stdin.write(`${deep}\n`);
+  assert.equal((await next()).error.code, -32603);
+  assert.equal((await ask(2, 'tools/call', CALL)).result.content[0].text, 'From the editor');
 });
 
 test('a message without end stops the server, which says why', async () => {

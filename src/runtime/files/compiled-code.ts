@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cachedDataVersionTag } from 'node:v8';
 import { Script } from 'node:vm';
@@ -22,8 +22,7 @@ export function requireCompiled(name: string): unknown {
   if (loaded.has(name)) return loaded.get(name)!.exports;
 
   const filename = join(__dirname, name);
-  const kept = keptPathOf(name);
-  const cachedData = existsSync(kept) ? readFileSync(kept) : undefined;
+  const cachedData = keptCodeOf(name);
   const source = `(function (module, exports, require, __filename, __dirname) {${readFileSync(filename, 'utf8')}\n})`;
   const script = new Script(source, { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) keepOnceWarm(script, name);
@@ -37,6 +36,15 @@ export function requireCompiled(name: string): unknown {
 /** The tag covers V8's version and its flags. Serving runs much that the other commands do not. */
 const keptPathOf = (name: string) =>
   join(FOLDER, `${name}-${BUILD_ID}-${cachedDataVersionTag()}${process.argv[2] === 'serve' ? '-serve' : ''}`);
+
+function keptCodeOf(name: string): Buffer | undefined {
+  try {
+    return readFileSync(keptPathOf(name));
+  } catch {
+    // There is none yet, or another user kept it and lets nobody read it.
+    return undefined;
+  }
+}
 
 function keepOnceWarm(script: Script, name: string): void {
   const timer = setTimeout(keep, WARM_AFTER_MS).unref();
