@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { messageOf } from '../errors/sluice-error';
+import { withoutSecrets } from '../sql/secrets';
 import { commandCaller, withRuntime, withRuntimeOptions, type RuntimeOptions } from './runtime-options';
 
 const INTERRUPTED = 130;
@@ -14,7 +15,7 @@ export function addCallCommand(program: Command): void {
 
 async function call(target: string, json: string | undefined, options: RuntimeOptions & { connection?: string }): Promise<void> {
   const [{ callTool }, { DOMAINS, findDomain }] = await Promise.all([import('../tools/dispatch'), import('../tools/domains')]);
-  const [, name = '', child_tool] = /^([^.]*)(?:\.(.*))?$/s.exec(target)!;
+  const [, name = '', child_tool] = /^([^.]*)(?:\.(.*))?$/s.exec(withoutSecrets(target))!;
   const domain = findDomain(name);
   if (!domain) throw new Error(`There is no domain ${name}. The domains are ${DOMAINS.map((known) => known.name).join(', ')}.`);
   const input = { connection: options.connection, child_tool, arguments: json === undefined ? undefined : parseArguments(json) };

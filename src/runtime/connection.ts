@@ -38,7 +38,7 @@ const RESTART_WAIT_MS = 3000;
 export class Connection {
   readonly snapshot = new Snapshot();
   readonly schemas = new SchemaCache();
-  /** The passwords used so far, to be kept out of every message. */
+  /** The passwords known so far, to be kept out of every message. */
   readonly secrets = new Set<string>();
   private readonly pool: Pool;
   private known: Server | undefined;
@@ -55,6 +55,12 @@ export class Connection {
     // Each session of the sample is a whole server.
     const size = () => (/^sample:/i.test(this.settings.url) ? 1 : this.settings.limits.poolSize);
     this.pool = new Pool(size, (key) => this.open(key === '' ? {} : JSON.parse(key)));
+    try {
+      // The first call's audit line is written before any session opens.
+      this.noteSecret(parseUrl(settings.url));
+    } catch {
+      // Opening a session says what is wrong with the URL.
+    }
   }
 
   /** What the server was when a session last opened, if one ever has. */
@@ -127,6 +133,11 @@ export class Connection {
     return database === undefined || database === this.known?.database ? '' : JSON.stringify({ database });
   }
 
+  /** Hiding a very short password, or one that equals the user's name, would only point at it. */
+  private noteSecret({ password, user, database }: Endpoint): void {
+    if (password && password.length > 3 && password !== user && password !== database) this.secrets.add(password);
+  }
+
   private dial(endpoint: Endpoint): Promise<Session> {
     const attempt = (tunnel?: Endpoint['tunnel']) => openSession({ ...endpoint, tunnel }, this.surroundings.home);
     return this.tunnels ? this.tunnels.through(attempt) : attempt();
@@ -136,9 +147,7 @@ export class Connection {
     const elsewhere = place.catalog !== undefined || place.database !== undefined;
     const endpoint = parseUrl(this.settings.url);
     const password = await findPassword(endpoint, this.settings, this.surroundings.storedPasswords);
-    // Hiding a very short password, or one that equals the user's name, would only point at it.
-    if (password && password.length > 3 && password !== endpoint.user && password !== endpoint.database)
-      this.secrets.add(password);
+    this.noteSecret({ ...endpoint, password });
     const { ssh, tunnelCommand } = this.settings;
     if (this.closed) throw connectionLost('Sluice closed it');
     if (ssh ?? tunnelCommand) this.tunnels ??= new Tunnels(this.settings, endpoint);

@@ -25,3 +25,12 @@ export function withoutSecrets(text: string, known: Iterable<string> = []): stri
   for (const secret of known) clean = clean.replaceAll(secret, HIDDEN);
   return MAY_HOLD_SECRET.test(clean) ? RULES.reduce((rest, [shape, hidden]) => rest.replace(shape, hidden), clean) : clean;
 }
+
+const REDIS_CREDENTIALS = new RegExp(
+  String.raw`^(\s*(?:auth|(?:hello|migrate)\b.*?\sauth2?|acl\s+setuser\s+\S+` +
+    String.raw`|config\s+set\b.*?\s\S{0,30}(?:pass|auth))[ \t]+).*`,
+  'i',
+);
+
+/** Redis takes a password as a bare word, which only its place in the command tells from any other. */
+export const withoutRedisCredentials = (command: string) => command.replace(REDIS_CREDENTIALS, `$1${HIDDEN}`);

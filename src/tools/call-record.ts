@@ -6,7 +6,7 @@ import type { AuditEnd, AuditStart } from '../runtime/audit';
 import type { Caller } from '../runtime/caller';
 import type { Connection } from '../runtime/connection';
 import { MAX_SQL_BYTES } from '../sql/refusal';
-import { withoutSecrets } from '../sql/secrets';
+import { withoutRedisCredentials, withoutSecrets } from '../sql/secrets';
 import type { Envelope } from './answer';
 import type { Domain } from './child';
 import type { Request } from './schemas';
@@ -44,7 +44,7 @@ export function startRecord(
     identity: caller.identity,
     connection: connection?.name ?? strings(request?.connection).map((name) => withoutSecrets(name.slice(0, 200)))[0],
     child: strings(domain.name, request?.child_tool).join('.').slice(0, 200),
-    statement: statement && withoutSecrets(statement, connection?.secrets),
+    statement: statement && withoutSecrets(withoutRedisCredentials(statement), connection?.secrets),
     scope: [catalog, database, schema].some(Boolean) ? { catalog, database, schema } : undefined,
     table,
   };

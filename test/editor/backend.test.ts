@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { needsEditor, startEditor } from '../clients/editor';
+import { readAudit, serve } from '../clients/mcp';
+import { assertNowhere, everyCall, filesIn, plantAccount, PLANTED } from '../faults/planted';
 import { eventually } from '../servers/process';
 import { startSqlServer } from '../servers/sql-servers';
 
@@ -10,19 +13,25 @@ const QUERY = 'db_query.execute_query';
 const DUMP = Array.from({ length: 20_000 }, (_, n) => `SELECT ${n} AS number_${n};\n`).join('');
 
 describe("the editor's backend thread", needsEditor('postgres'), () => {
-  let server, editor, model;
+  let server, editor, model, statements;
   before(async () => {
     server = await startSqlServer('postgres');
     await server.admin(`CREATE TABLE places (name text, spot vector(2));
       INSERT INTO places VALUES ('east', '[1,0]'), ('north', '[0,1]')`);
+    statements = await plantAccount(server);
     model = createServer((_, response) => response.end(JSON.stringify({ data: [{ embedding: [0, 1] }] })));
     await once(model.listen(0, '127.0.0.1'), 'listening');
     const embedding = { url: `http://127.0.0.1:${model.address().port}/v1`, model: 'small' };
     editor = await startEditor({
-      connections: { shop: { url: server.url, access: 'read', allowFunctions: ['pg_sleep'], embedding } },
+      connections: {
+        shop: { url: server.url, access: 'read', allowFunctions: ['pg_sleep'], embedding },
+        stored: { url: server.urlFor('planted'), access: 'read' },
+        wrong: { url: server.urlFor(`planted:${PLANTED}x`), access: 'read' },
+      },
       files: { 'dump.sql': DUMP },
     });
     await editor.evaluate(() => void process.on('worker', (worker) => (globalThis.backend = worker)));
+    await editor.command('sluice.selectConnection', { connection: 'shop' });
   });
   after(() => Promise.all([editor?.close(), server?.stop(), model?.close()]));
 
@@ -64,5 +73,27 @@ describe("the editor's backend thread", needsEditor('postgres'), () => {
       .getByText(/^number_199\d\d/)
       .first()
       .waitFor();
+  });
+
+  test('a planted password is in no answer, error, log or audit line', async () => {
+    await editor.startCommand('sluice.setPassword', { connection: 'stored' });
+    await editor.type('The password of planted', PLANTED);
+    const who = () => editor.tool(QUERY, { sql: 'SELECT session_user' }, { connection: 'stored' });
+    await eventually(async () => /^planted$/m.test(await who()));
+    const seen = [];
+    for (const [target, args] of [...(await everyCall(await serve({ url: server.url }))), ...statements]) {
+      seen.push(await editor.tool(target, args, { connection: 'stored' }));
+      if (!args) seen.push(await editor.tool(target, args, { connection: 'wrong' }));
+    }
+    await editor.command('workbench.view.extension.sluice');
+    await editor.command('sluice.openInGrid', { connection: 'wrong', sql: 'SELECT 1' });
+    await editor.row('Databases', 'wrong').click();
+    await editor
+      .pane('Databases')
+      .getByText(/password/)
+      .first()
+      .waitFor();
+    assert.ok(readAudit(editor.home).some(({ statement }) => statement?.startsWith('CREATE ROLE planted')));
+    assertNowhere([...seen, await editor.page.content(), ...filesIn(editor.home), ...filesIn(join(editor.home, '../data'))]);
   });
 });

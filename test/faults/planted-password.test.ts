@@ -1,76 +1,98 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { describe, test } from 'node:test';
-import { argumentsFor } from '../clients/any-child';
-import { serve } from '../clients/mcp';
+import { after, before, describe, test } from 'node:test';
+import { sluice as command } from '../clients/command';
+import { readAudit, serve } from '../clients/mcp';
 import { needs } from '../servers/programs';
 import { startRedis } from '../servers/redis';
 import { describeOnEngines } from '../servers/sql-servers';
+import { createToken, homeWith, send, startService } from '../service/service';
+import { assertNowhere, everyCall, filesIn, plantAccount, PLANTED } from './planted';
 
-const PLANTED = 'pl4nted-Secret';
-
-/** Calls every child, with the password in the URL and in refused statements, and searches all that comes out or is kept. */
-async function assertNeverShown(url, statements) {
-  const sluice = await serve({
-    connections: { right: { url, access: 'write' }, wrong: { url: url.replace('@', 'x@'), access: 'read' } },
+/** With the password in the URL and in refused statements, searches all that comes out of each surface or is kept. */
+function neverShown(plant) {
+  let connections, statements, stdio, calls;
+  before(async () => {
+    let url;
+    ({ url, statements } = await plant());
+    connections = { right: { url, access: 'write' }, wrong: { url: url.replace('@', 'x@'), access: 'read' } };
+    stdio = await serve({ connections });
+    calls = [...(await everyCall(stdio, 'right')), ...statements];
   });
-  const [right, wrong] = [{ connection: 'right' }, { connection: 'wrong' }];
-  const seen = [];
-  let answered = 0;
-  for (const { name } of (await sluice.client.listTools()).tools) {
-    const manifest = await sluice.envelope(name, undefined, right);
-    seen.push(manifest, await sluice.envelope(name, undefined, wrong));
-    for (const child of manifest.children) {
-      const answer = await sluice.envelope(`${name}.${child.name}`, argumentsFor(child), right);
-      assert.doesNotMatch(
-        answer.error?.details.reason_code ?? '',
-        /INTERNAL_ERROR|RESULT_INVALID/,
-        `${child.name}: ${answer.error?.message}`,
-      );
-      answered += answer.mode === 'result';
-      seen.push(answer);
-    }
-  }
-  for (const [target, args] of statements) seen.push(await sluice.envelope(target, args, right));
-  assert.ok(answered >= 10, `only ${answered} children answered`);
 
-  const kept = readdirSync(sluice.home).filter((name) => name.startsWith('audit'));
-  for (const text of [
-    ...seen.map((answer) => JSON.stringify(answer)),
-    ...kept.map((name) => readFileSync(join(sluice.home, name), 'utf8')),
-    sluice.stderr(),
-  ]) {
-    assert.equal(new RegExp(`.{0,200}${PLANTED}`).exec(text)?.[0], undefined);
+  async function answersOf(client) {
+    const seen = [];
+    for (const [target, args] of calls) {
+      seen.push(await client.raw(target, args, { connection: 'right' }));
+      if (!args) seen.push(await client.raw(target, args, { connection: 'wrong' }));
+    }
+    const answered = seen.filter(({ isError }) => !isError).length;
+    assert.ok(answered >= 18, `only ${answered} calls were answered`);
+    return seen.map((answer) => JSON.stringify(answer));
   }
+
+  test('is in no answer, error, log or audit line over stdio', async () => {
+    assertNowhere([...(await answersOf(stdio)), stdio.stderr(), ...filesIn(stdio.home)]);
+  });
+
+  test('nor over HTTP, as text', async () => {
+    const home = homeWith(connections);
+    const token = await createToken(home, 'ana', '--connection', 'right', '--connection', 'wrong');
+    const service = await startService(home);
+    const answers = await answersOf(await service.connect(token));
+    const others = [send(`${service.origin}/ready`), service.post(token, 'resources/list'), service.post(PLANTED, 'tools/list')];
+    assertNowhere([...answers, JSON.stringify(await Promise.all(others)), service.log(), ...filesIn(home)]);
+    assert.ok(readAudit(home).some(({ surface }) => surface === 'http'));
+  });
+
+  test('nor from the command', async () => {
+    const home = homeWith(connections);
+    const { right, wrong } = connections;
+    const runs = [
+      [0, 'db_catalog.list_connections'],
+      [0, 'db_cluster.get_runtime_capabilities', '--url', right.url],
+      [1, 'db_cluster.get_runtime_capabilities', '--url', wrong.url],
+      [2, 'db_query', '--url', right.url.replace('://', 'ish://')],
+      [2, 'db_query', '--url', `${right.url}?sslmode=maybe`],
+      [2, 'db_query', `--uri=${right.url}`],
+      [2, right.url.replace(PLANTED, `${PLANTED}.more`)],
+      [2, 'db_query', '--config', right.url],
+      [2, 'db_query.execute_query', right.url],
+      ...statements.map(([target, args]) => [undefined, target, JSON.stringify(args), '--connection', 'right']),
+    ];
+    for (const [expected, ...args] of runs) {
+      const { code, stdout, stderr } = await command(['call', ...args], { home });
+      assertNowhere([stdout, stderr]);
+      assert.ok(expected === undefined ? code < 2 : code === expected, `${args} ended with ${code}: ${stdout}${stderr}`);
+    }
+    assertNowhere(filesIn(home));
+    assert.ok(readAudit(home).some(({ surface }) => surface === 'cli'));
+  });
 }
 
-describeOnEngines('a planted password', (server) => {
-  test('is in no answer, error, log or audit line', async () => {
-    const grant =
-      server.engine === 'postgres'
-        ? `CREATE ROLE planted SUPERUSER LOGIN PASSWORD '${PLANTED}'; CREATE EXTENSION postgres_fdw;
-           CREATE SERVER other FOREIGN DATA WRAPPER postgres_fdw; CREATE USER MAPPING FOR planted SERVER other OPTIONS (password '${PLANTED}')`
-        : `CREATE USER planted IDENTIFIED BY '${PLANTED}'; GRANT ALL ON *.* TO planted`;
-    await server.admin(grant);
-    await assertNeverShown(server.urlFor(`planted:${PLANTED}`), [
-      ['db_query.execute_query', { sql: grant }],
-      ['db_query.execute_query', { sql: `SELECT 1 FROM '${PLANTED}'` }],
-      ['db_write.execute_write', { sql: grant.split(';')[0] }],
-      ['db_governance.get_recent_audit_logs', {}],
-    ]);
-  });
-});
+describeOnEngines('a planted password', (server) =>
+  neverShown(async () => ({ statements: await plantAccount(server), url: server.urlFor(`planted:${PLANTED}`) })),
+);
 
 describe('a planted password on redis', needs('redis'), () => {
-  test('is in no answer, error, log or audit line', async () => {
-    const server = await startRedis({ flags: ['--slowlog-log-slower-than', 0, '--masterauth', PLANTED] });
+  let server;
+  neverShown(async () => {
+    server = await startRedis({ flags: ['--slowlog-log-slower-than', 0, '--masterauth', PLANTED] });
     await server.admin('ACL', 'SETUSER', 'planted', 'on', `>${PLANTED}`, '~*', '+@all');
     const commands = [`AUTH planted ${PLANTED}`, 'CONFIG GET masterauth', `ACL SETUSER other >${PLANTED}`, 'SLOWLOG GET 100'];
-    await assertNeverShown(
-      server.urlFor(`planted:${PLANTED}`),
-      commands.map((command) => ['db_query.execute_redis_command', { command }]),
-    );
-    await server.stop();
+    const statements = commands.map((command) => ['db_query.execute_redis_command', { command }]);
+    return { url: server.urlFor(`planted:${PLANTED}`), statements };
+  });
+  after(() => server.stop());
+
+  test("another account's is hidden by its place in a command", async () => {
+    const sluice = await serve({ url: server.url, settings: { access: 'write' } });
+    const starts = ['auth', 'AUTH ana', 'HELLO 3 AUTH ana', 'CONFIG SET requirepass', 'config set timeout 0 masterauth'];
+    const commands = [...starts.map((start) => `${start} ${PLANTED}`), `ACL SETUSER ana on >${PLANTED}`];
+    const seen = [];
+    for (const command of [...commands, `MIGRATE 127.0.0.1 ${server.port} k 0 1 AUTH2 ana ${PLANTED}`])
+      seen.push(JSON.stringify(await sluice.error('db_query.execute_redis_command', { command })));
+    await sluice.data('db_query.execute_redis_command', { command: 'HGET auth plain' });
+    assertNowhere([...seen, ...filesIn(sluice.home)]);
+    assert.equal(sluice.audit().at(-2).statement, 'HGET auth plain');
   });
 });
