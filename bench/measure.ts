@@ -31,7 +31,7 @@ export async function race(entrants, rounds, work) {
 }
 
 export const figure = (value) =>
-  value === undefined ? '' : Number(value.toPrecision(value >= 1000 ? 6 : 3)).toLocaleString('en');
+  value === undefined ? '' : Number(value >= 1000 ? value.toFixed(0) : value.toPrecision(3)).toLocaleString('en');
 
 export function printRow(cells, header = false) {
   console.log(`| ${cells.join(' | ')} |${header ? `\n|${' --- |'.repeat(cells.length)}` : ''}`);

@@ -96,7 +96,7 @@ export async function againstPeers(server, url, wanted) {
     'Start to first result, ms': [overDbhub(2.5), () => race(specs, 11, (spec) => startAndAsk(spec))],
     'Find tables by a word, ms': [overPeers(5), find],
     'Find tables under writes, ms': [overPeers(3), () => underWrites(server, find)],
-    'Describe a table, ms': [overDbhub(4), () => race(all, 21, (client) => client.ask('describe', 'big'))],
+    'Describe a table, ms': [overDbhub(4), () => race(all, 100, (client) => client.ask('describe', 'big'))],
     'Describe a table, tokens': [overDbhub(2), () => tokensOf('describe', 'big')],
     '100 rows, tokens': [overPeers(1.8), () => tokensOf('query', rows(100))],
     // DBHub gives at most 1,000 names a call.

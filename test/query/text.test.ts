@@ -26,8 +26,14 @@ describeOnEngines('rows as text', (server) => {
     for (const { sql } of casesFor('values.jsonl', server.engine)) await assertSame(pair, { sql });
     if (postgres) assert.deepEqual(await assertSame(pair, { sql: 'SELECT FROM generate_series(1, 2)' }), ['', '', '']);
     if (postgres) return;
-    await server.admin('CREATE TABLE padded (n int(5) ZEROFILL); INSERT INTO padded VALUES (7), (0), (12345)');
-    assert.deepEqual(await assertSame(pair, { sql: 'SELECT * FROM padded' }), ['n', '7', '0', '12345']);
+    await server.admin(`CREATE TABLE padded (n int(5) ZEROFILL, f double(12, 7), z double(6, 2) ZEROFILL);
+      INSERT INTO padded VALUES (7, 1.5, 1.25), (0, 0.0000001, 0.25), (12345, 0.1234567, 100)`);
+    assert.deepEqual(await assertSame(pair, { sql: 'SELECT * FROM padded' }), [
+      'n\tf\tz',
+      '7\t1.5\t1.25',
+      '0\t1e-7\t0.25',
+      '12345\t0.1234567\t100',
+    ]);
   });
 
   test('any mix of plain, escaped, masked and missing cells reads as its JSON does', async () => {
@@ -51,7 +57,10 @@ describeOnEngines('rows as text', (server) => {
     ];
     const piece = fc.constantFrom(...pieces, 'x'.repeat(95), '{"password":"hunter22","a":1}');
     const text = fc.option(fc.array(piece, { maxLength: 3 }).map((parts) => parts.join('')));
-    const [whole, real] = [fc.option(fc.bigInt(-(2n ** 62n), 2n ** 62n).map(String)), fc.constantFrom(null, 0.5, -1e21, 1e-7)];
+    const [whole, real] = [
+      fc.option(fc.bigInt(-(2n ** 62n), 2n ** 62n).map(String)),
+      fc.constantFrom(null, 0, 0.5, 12.25, 100, -1e21, 1e21, 1e-6, 1e-7, 0.1 + 0.2, 123456.78901234),
+    ];
     const rows = fc.sample(fc.tuple(text, text, whole, whole, real, text), { seed: 5, numRuns: 400 });
     const literal = (value) => (value === null ? 'NULL' : `'${postgres ? value : String(value).replaceAll('\\', '\\\\')}'`);
     await server.admin(`CREATE TABLE mixed (id int, a text, email text, n bigint, phone bigint, f double precision, b text);

@@ -1,5 +1,5 @@
 import type { Cell } from '../rows';
-import { readInteger, readText, type CellReader } from './cell-readers';
+import { readFloat, readInteger, readText, type CellReader } from './cell-readers';
 
 /** A cell that may need masking, cutting or escaping, and so is kept as a string of its own. */
 export interface LooseCell {
@@ -10,13 +10,22 @@ export interface LooseCell {
 export const LONGEST_PLAIN_BYTES = 96;
 
 /** `APART` stands for the next loose cell. */
-const [APART, TAB, NEWLINE, HASH, ZERO, BACKSLASH] = [0x00, 0x09, 0x0a, 0x23, 0x30, 0x5c];
+const [APART, TAB, NEWLINE, HASH, POINT, ZERO, BACKSLASH] = [0x00, 0x09, 0x0a, 0x23, 0x2e, 0x30, 0x5c];
 const NULL = '\\N';
 
 const allowing = (allows: (byte: number) => boolean) => Uint8Array.from({ length: 256 }, (_, byte) => Number(allows(byte)));
 // No quote, so no JSON key. Every character beyond ASCII that can hide or reorder text starts with C2, E2 or F3.
 const PLAIN_TEXT = allowing((byte) => byte >= 0x20 && ![0x22, BACKSLASH, 0x7f, 0xc2, 0xe2, 0xf3].includes(byte));
-const DIGITS = allowing((byte) => byte >= ZERO && byte <= ZERO + 9);
+const NUMERALS = allowing((byte) => byte === POINT || (byte >= ZERO && byte <= ZERO + 9));
+
+/** Whether a number that is written in numerals alone has no padding, and too few digits to be rounded or get an exponent. */
+function isShortestForm(reader: CellReader, source: Buffer, start: number, end: number): boolean {
+  const length = end - start;
+  if (length === 0 || length > 15) return false;
+  if (reader === readInteger) return source[start]! > ZERO || length === 1;
+  const leads = source[start]! > ZERO || (source[start] === ZERO && source[start + 1] === POINT && length <= 8);
+  return reader === readFloat && leads && source[end - 1]! > ZERO;
+}
 
 /**
  * Rows as tab-separated bytes, each after a line break. Most cells are short and plain, and go from the wire into an answer's
@@ -64,10 +73,10 @@ export class PackedRows {
     const isText = this.isText[column];
     const verbatim = isText
       ? end - start <= LONGEST_PLAIN_BYTES && source[start] !== HASH
-      : this.readers[column] === readInteger && end > start && end - start <= 15 && (source[start] !== ZERO || end === start + 1);
+      : isShortestForm(this.readers[column]!, source, start, end);
     if (!verbatim) return false;
     const { bytes } = this;
-    const allowed = isText ? PLAIN_TEXT : DIGITS;
+    const allowed = isText ? PLAIN_TEXT : NUMERALS;
     let { size } = this;
     if (column > 0) bytes[size++] = TAB;
     for (let at = start; at < end; at++) {
