@@ -18,4 +18,5 @@ export async function assertSurvivesFullDisk(server, target, args) {
   writeFileSync(path, '{"half":');
   assert.equal((await sluice.data(target, args)).row_count, 1);
   assert.equal(JSON.parse(readFileSync(path, 'utf8').split('\n')[1]).event, 'start');
+  await sluice.close();
 }

@@ -44,6 +44,7 @@ describe('faults on redis', needs('redis'), () => {
     await server.start();
     await fill();
     assert.deepEqual((await direct.data(COMMAND, { command: 'GET k1' })).rows, [['v1']]);
+    await direct.close();
   });
 
   test('on a full disk nothing runs, and afterwards calls work again', needsFullDisk, () =>
