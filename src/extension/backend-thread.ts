@@ -30,6 +30,8 @@ const STACK_MB = 1.2;
 /** The thread that runs the runtime and the tools, so that no input holds the extension host's. It starts at its first use. */
 export class BackendThread {
   private running: { link: Link<BackendMethods>; inform(): void } | undefined;
+  /** When it last stopped. No call of this process from before then is still running. */
+  stoppedAt = 0;
 
   constructor(
     private readonly home: string,
@@ -69,6 +71,7 @@ export class BackendThread {
     worker.on('error', (error) => (cause = ` (${error.message})`));
     worker.on('exit', () => {
       this.running = undefined;
+      this.stoppedAt = Date.now();
       link.fail(new Error(`Sluice's backend stopped${cause}. The next call starts it again.`));
     });
     return { link, inform };

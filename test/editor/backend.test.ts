@@ -42,6 +42,9 @@ describe("the editor's backend thread", needsEditor('postgres'), () => {
     await editor.evaluate(() => globalThis.backend.terminate());
     await waiting;
     assert.match(await editor.tool(QUERY, { sql: 'SELECT 1 AS n' }), /^n\n1\n/);
+    await editor.command('sluice.activity.focus');
+    await editor.row('Activity', 'SELECT pg_sleep(20)').getByText(/lost/).waitFor();
+    await editor.command('workbench.view.explorer');
   });
 
   test("an embedding is asked for with the editor's own fetch", async () => {

@@ -4,7 +4,7 @@ import { AuditTail, type EndLine, type StartLine } from '../../runtime/audit-tai
 export interface LoggedCall {
   readonly start: StartLine;
   end?: EndLine;
-  /** Its process ended before it did. */
+  /** Its process or thread ended before it did. */
   lost?: boolean;
 }
 
@@ -26,7 +26,10 @@ export class CallLog implements vscode.Disposable {
   private readonly tail: AuditTail;
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(path: string) {
+  constructor(
+    path: string,
+    private readonly backend: { readonly stoppedAt: number },
+  ) {
     this.tail = new AuditTail(path);
     this.schedule();
   }
@@ -48,7 +51,7 @@ export class CallLog implements vscode.Disposable {
   }
 
   private async poll(): Promise<void> {
-    const lost = [...this.calls.values()].filter((call) => statusOf(call) === 'running' && !isAlive(call.start.pid));
+    const lost = [...this.calls.values()].filter((call) => statusOf(call) === 'running' && this.isAbandoned(call.start));
     for (const call of lost) call.lost = true;
     const lines = await this.tail.read();
     for (const line of lines) {
@@ -58,6 +61,10 @@ export class CallLog implements vscode.Disposable {
     }
     for (const id of [...this.calls.keys()].slice(0, -MOST_CALLS)) this.calls.delete(id);
     if (lines.length + lost.length > 0) this.changes.fire();
+  }
+
+  private isAbandoned({ pid, time }: StartLine): boolean {
+    return pid === process.pid ? Date.parse(time) <= this.backend.stoppedAt : !isAlive(pid);
   }
 }
 

@@ -5,18 +5,18 @@ import type { Sluice } from '../sluice';
 import type { StatementTarget } from '../statements/statement-target';
 import { messageNode, NodeTree } from '../trees/node-tree';
 import { registerAgentMark } from './agent-mark';
-import { CallLog } from './call-log';
+import { CallLog, statusOf } from './call-log';
 import { callNode, matches, type CallNode } from './call-node';
 
 export function registerActivity(sluice: Sluice): void {
-  const log = new CallLog(join(sluice.home, AUDIT_FILE));
+  const log = new CallLog(join(sluice.home, AUDIT_FILE), sluice.backend);
   let filter = '';
   const tree = new NodeTree(
     'sluice.activity',
     () => {
       const calls = log.newestFirst().filter((call) => !filter || matches(call, filter));
       if (calls.length === 0 && filter) return [messageNode('No call matches the filter')];
-      return calls.map((call) => callNode(call, !call.end && call.start.pid === process.pid));
+      return calls.map((call) => callNode(call, statusOf(call) === 'running' && call.start.pid === process.pid));
     },
     { showCollapseAll: false },
   );
