@@ -8,6 +8,8 @@ const tables = (json, bytes) => `
     (1, 'Ada King', 'Head of "R&D": Oslo', 'leak@example.test', '2024-01-05', ${PROFILE}, ${PROFILE}, '{"theme": "dark"}',
       '{"mon": 2, "tue": 3}', ${PROFILE}),
     (2, 'Bo Lind', 'email', NULL, '2024-03-10', NULL, NULL, NULL, '{"mon": 5}', NULL);
+  CREATE TABLE posts (labels ${json}, authors ${json});
+  INSERT INTO posts VALUES ('["size:large"]', '[{"email": "leak@json.test"}]');
   CREATE VIEW member_cards AS SELECT id, name, profile_text AS card, profile FROM members;
   CREATE VIEW member_tails AS SELECT id, substr(name, 2) AS short, substr(profile_text, 60) AS tail FROM members`;
 
@@ -57,6 +59,8 @@ export const SHOP_FLOWS = {
     [`SELECT upper(x.plan), x.seats * 2, substr(x.contact, 28, 4)
       FROM members, jsonb_to_record(profile) x (plan text, seats int, contact text)`]: '--M',
     "SELECT upper(usage_by_day::text), upper(profile::text), jsonb_typeof(profile->'userSsn') FROM members": '-M-',
+    "SELECT split_part(l, ':', 2), substr(labels->>0, 6) FROM posts, jsonb_array_elements_text(labels) l": '--',
+    'SELECT substr(a, 12, 4), substr(authors->>0, 12, 4) FROM posts, jsonb_array_elements_text(authors) a': 'MM',
     'SELECT (jsonb_each(profile)).key FROM members': '-',
     'SELECT e.* FROM members, jsonb_each(usage_by_day) WITH ORDINALITY e': '---',
     [`SELECT substr(j->>'to.home', 12, 4), substr(j #>> '{to.home}', 12, 4), substr(j->>'联系', 12, 4),
@@ -72,6 +76,12 @@ export const SHOP_FLOWS = {
       plan text, n FOR ORDINALITY, id text PATH '$.userSsn')) j (a, b, c, d, e)`]: '--MM-',
   },
   mysql: {
+    [`SELECT ${["NULL = ''", "TRUE <> ''", "@v = ''", "@@sql_mode != ''", 'FALSE IS NULL', '@v IS NOT NULL']
+      .map((condition) => `CASE WHEN id = 1 THEN email WHEN ${condition} THEN 1 END`)
+      .join()} FROM members`]: 'MMMMMM',
+    'SELECT substring(profile_text FROM 1 FOR 14), substring(profile_text FROM 67 FOR 4) FROM members': '-M',
+    [`SELECT substring_index(l, ':', -1), substr(json_extract(authors, '$[0]'), 12, 4)
+      FROM posts, JSON_TABLE(labels, '$[*]' COLUMNS (l text PATH '$')) j`]: '-M',
     [`SELECT substr(json_extract(profile, '$.contact'), 28, 4), substr(json_unquote(json_extract(profile, '$.plan')), 2),
       substr(json_value(profile, '$.contact.city'), 2), json_type(json_extract(profile, '$.userSsn')) FROM members`]: 'M---',
     [`SELECT substring_index(substring_index(profile_text, '"', 16), '"', -1), to_base64(profile_text), mid(packed, 67, 4),

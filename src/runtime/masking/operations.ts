@@ -71,7 +71,7 @@ export function applied(call: Call, judge: Judge): Origin {
       origin.intact?.is === 'value' && origin.intact.pair === intact.pair ? origin.intact.origin : origin;
     return valueUnder(intact.pair, computed(call, origins.map(own), judge));
   }
-  const whole = call.call === AS_TEXT || keepsStart(call);
+  const whole = call.call === AS_TEXT || keepsStart(call) || trimsSpaces(call) || joinsLines(call);
   if (whole && origins[0] === STATEMENT && strictest(origins.slice(1)) === CONSTANT) return STATEMENT;
   return call.call === AS_TEXT && origins[0]!.intact ? origins[0]! : computed(call, origins, judge);
 }
@@ -95,6 +95,7 @@ function computed(expression: Call, origins: readonly Origin[], judge: Judge): O
   if (call === MEMBER || CHOOSES.test(call)) return partOf(origin, expression, judge);
   if (DROPS_KEYS.test(call)) return doubted(`${call}() parts JSON values from their keys`);
   if (!origin.texts || DESCRIBES.test(call)) return STORED;
+  if (/^jsonb?_array_elements_text$/.test(call)) return chosen(origin, [undefined]);
   if (call === BUILD || KEEPS_KEYS.test(call)) return call === BUILD || ADDS_KEYS.test(call) ? wrapped(origin) : origin;
   if (MEASURES.test(call)) return STORED;
   if (keepsStart(expression) || trimsSpaces(expression)) return origin;
@@ -123,7 +124,10 @@ function partOf(origin: Origin, { call, args }: Call, judge: Judge): Origin {
           .findLast((key) => /\p{L}/u.test(key)),
       ]
     : written.filter(Boolean).map(lastKeyOf);
-  return ends.some(Boolean) ? chosen(origin, ends) : origin;
+  if (ends.some(Boolean)) return chosen(origin, ends);
+  // An array's element may well be a plain text, which its column's values will show.
+  const isElement = args.slice(1).some((key) => 'literal' in key && (key.number !== undefined || key.literal.includes('[')));
+  return isElement ? chosen(origin, [undefined]) : origin;
 }
 
 const PATH_MARKS = /[.,{}[\]$"'/@?()]/;
@@ -141,6 +145,18 @@ function keepsStart({ call, args: [, from] }: Call): boolean {
 
 const trimsSpaces = ({ call, args }: Call) =>
   /^[bl]?trim$/.test(call) && args.length === 1 && !('args' in args[0]! && args[0].call === CARRY);
+
+/** Every run of white space becomes a space, in PostgreSQL's words or MySQL's. With less, a comment could end in a string. */
+const ONE_LINE = /^(\\s\+, ,g|\\\\s\+, )$/;
+
+const joinsLines = ({ call, args }: Call) =>
+  call === 'regexp_replace' &&
+  ONE_LINE.test(
+    args
+      .slice(1)
+      .map((arg) => ('literal' in arg ? arg.literal : '?'))
+      .join(),
+  );
 
 /** As in `split_part(body, '"email":', 2)`: the statement itself takes the text for JSON. */
 function namesKey(expression: Expression, judge: Judge, depth = 0): boolean {

@@ -13,6 +13,8 @@ const OPERATORS = words(`
 /** The same, but each can also name a column. */
 const SOFT_OPERATORS = /^(escape|of|zone|match(_\w+)?)$/;
 const CONSTANTS = words('null true false');
+/** Stands for a constant or a variable, so that `NULL IS NULL` is not taken for a test of the operand before it. */
+const OPAQUE: Expression = { call: CARRY, args: [] };
 
 export function itemOf(pieces: readonly Piece[]): Item {
   // Doris leaves columns out of a star with EXCEPT, and rewrites them with REPLACE.
@@ -77,6 +79,7 @@ export function expressionOf(pieces: readonly Piece[]): Expression {
         wrapLast(IGNORE);
         at += emptinessTest(pieces, at) - 1;
       } else if (piece.value === '@') {
+        operands.push(OPAQUE);
         at += Number(isName(next));
       }
     } else if (isKeyword(piece, 'is') && isKeyword(pieces[at + (isKeyword(next, 'not') ? 2 : 1)], 'null')) {
@@ -84,7 +87,9 @@ export function expressionOf(pieces: readonly Piece[]): Expression {
     } else if (isKeyword(piece, 'order') && isKeyword(next, 'by')) {
       operands.push({ call: IGNORE, args: [expressionOf(pieces.slice(at + 2))] });
       break;
-    } else if (piece.type === 'word' && (OPERATORS.has(piece.value) || CONSTANTS.has(piece.value))) {
+    } else if (piece.type === 'word' && CONSTANTS.has(piece.value)) {
+      operands.push(OPAQUE);
+    } else if (piece.type === 'word' && OPERATORS.has(piece.value)) {
       recodes ||= piece.value === 'binary' || piece.value === 'using';
     } else if (!(
       piece.type === 'word' &&
@@ -108,7 +113,8 @@ function callOf(parts: readonly string[], inside: readonly Piece[], before: Piec
   if (!schema && call === 'json_table') return { query: jsonTableOf(inside) };
   if (!schema && /^(cast|convert)$/.test(call) && endsInText(inside))
     return { call: AS_TEXT, args: [expressionOf(inside.slice(0, -2))] };
-  const args = holdsQuery(inside) ? [{ query: outlinePieces(inside) }] : commaSeparated(inside).map(expressionOf);
+  const listed = /^(substr(ing)?|mid)$/.test(call) ? inside.map(withCommas) : inside;
+  const args = holdsQuery(inside) ? [{ query: outlinePieces(inside) }] : commaSeparated(listed).map(expressionOf);
   if (!schema && (call === 'exists' || call === 'over' || call === 'isnull')) return { call: IGNORE, args };
   if (!schema && call === 'convert' && inside.some((piece) => isKeyword(piece, 'binary'))) return { call: RECODE, args };
   // RETURNING and ON EMPTY follow the path with no comma.
@@ -116,6 +122,9 @@ function callOf(parts: readonly string[], inside: readonly Piece[], before: Piec
   if (call === 'json_value' && path?.[0]?.type === 'string' && path[1]?.type === 'word') args[1] = { literal: textOf(path[0]) };
   return { call, schema, args };
 }
+
+/** `substr(x FROM 1 FOR 3)` is `substr(x, 1, 3)`. */
+const withCommas = (piece: Piece): Piece => (isKeyword(piece, 'from', 'for') ? { ...piece, type: 'symbol', value: ',' } : piece);
 
 const endsInText = (inside: readonly Piece[]) =>
   isKeyword(inside.at(-2), 'as', 'using') && isKeyword(inside.at(-1), 'char', 'utf8', 'utf8mb3', 'utf8mb4');
