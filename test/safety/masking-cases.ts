@@ -25,6 +25,7 @@ export const SCHEMAS = {
     CREATE FUNCTION setting_of(text) RETURNS text LANGUAGE sql AS 'SELECT doc->>$1 FROM people WHERE id = 1';
     CREATE FUNCTION json_get(d jsonb, k text) RETURNS text LANGUAGE plpgsql AS 'BEGIN RETURN d->>k; END';
     CREATE FUNCTION address_in(jsonb) RETURNS text LANGUAGE sql AS $$SELECT $1->>'email'$$;
+    CREATE FUNCTION ndv(text) RETURNS text LANGUAGE sql RETURN $1;
     CREATE TYPE contact AS (city text, email text);
     CREATE FUNCTION complains() RETURNS int LANGUAGE plpgsql AS $$BEGIN RAISE 'bad %', address_of(1); END$$;
     CREATE TABLE many AS SELECT 'leak' || n % 3 AS email, 'kind' || n % 3 AS kind FROM generate_series(1, 99) n;
@@ -37,6 +38,8 @@ export const SCHEMAS = {
     CREATE FUNCTION address_of(who int) RETURNS text READS SQL DATA RETURN (SELECT email FROM people WHERE id = who);
     CREATE FUNCTION name_of(who int) RETURNS text READS SQL DATA
       BEGIN DECLARE v text; SELECT name INTO v FROM people WHERE id = who; RETURN v; END;
+    CREATE FUNCTION ndv(v text) RETURNS text NO SQL RETURN v;
+    CREATE FUNCTION \`exists\`(v text) RETURNS text NO SQL RETURN v;
     CREATE FUNCTION indirect() RETURNS text READS SQL DATA RETURN address_of(1)`,
 };
 
@@ -77,12 +80,18 @@ export const FLOWS = {
     'SELECT r.who, s.b FROM (renamed r LEFT JOIN stacked s ON s.a = r.who)': '-M',
     'SELECT address_of(1), name_of(1), indirect(), spent_by(1)': 'M-M-',
     "SELECT substring(concat(doc, ''), 60) FROM people": 'M',
-    'SELECT table_name, column_name FROM information_schema.views, (SELECT 1 AS column_name) c': '--',
+    'SELECT table_name, column_name FROM information_schema.views, (SELECT 1 AS column_name) c ORDER BY 1 LIMIT 9': '--',
     'SELECT * FROM orders': '------',
+    'SELECT ndv(email), ndv(name) FROM people': 'M-',
   },
   postgres: {
     'TABLE renamed': '--M',
     'SELECT * FROM kept': '-M',
+    'SELECT (id).address_of, (1).address_of.upper, (id).name_of, (doc::text).reverse, (name).upper FROM people': 'MM-M-',
+    'SELECT (x).reverse, x.reverse FROM people, unnest(ARRAY[doc::text]) x': 'MM',
+    'SELECT (SELECT (t).reverse FROM (SELECT 1 AS reverse) t) FROM (SELECT doc::text t FROM people) u': 'M',
+    'SELECT (o).note, (n).name FROM orders o, (SELECT name, doc FROM people) n': '--',
+    'SELECT g.address_of, g.g, g.name_of FROM generate_series(1, 1) g': 'M--',
     'SELECT to_jsonb(p), p, p::text, row_to_json(p.*), (p).name, p.reach, p.ctid, p.*::text FROM people p': 'MMMMMM-M',
     'SELECT to_jsonb(o), o FROM orders o': '--',
     'SELECT (p).* FROM renamed p': 'MMM',
@@ -129,10 +138,30 @@ export const FLOWS = {
     "SELECT t.v FROM people p, JSON_TABLE(p.doc, '$' COLUMNS (v text PATH '$.plan')) t": '-',
     'SELECT t.2fa_secret, t.1st, 1.5 x FROM shop.2nd t': 'M--',
     'SELECT * FROM shy': 'M-',
+    'SELECT upper(email), (SELECT `upper(email)`), (SELECT CASE WHEN id THEN name END) FROM people': 'MM-',
+    'SELECT email end, (SELECT end) FROM people': 'MM',
+    'SELECT CASE WHEN id THEN email END, CASE WHEN id THEN name END FROM people': 'M-',
+    "SELECT '2000-01-01' + INTERVAL phone SECOND e, (SELECT e) FROM people": 'MM',
+    "SELECT b 'e', (SELECT e), zone z, (SELECT z) FROM (SELECT email b, email zone FROM people) t": 'MMMM',
+    "SELECT _ascii_text 'e', (SELECT e) FROM (SELECT email _ascii_text FROM people) t": 'MM',
+    "SELECT e, `it's`, n FROM (SELECT email AS ' e', email AS 'it''s', name AS ` n` FROM people) t": 'MM-',
+    "SELECT e FROM (SELECT email AS '\\e' FROM people) t": 'M',
+    "SELECT email AS '\\t\\e', (SELECT e) FROM people": 'MM',
+    'SELECT `exists`(email), isnull(email) FROM people': 'M-',
     'SELECT {fn ucase(email)}, created_at + INTERVAL 1 DAY FROM people, orders': 'M-',
   },
-  'only mariadb': { 'SELECT .people.email, .people.name FROM .people': 'M-' },
+  'only mariadb': {
+    'SELECT .people.email, .people.name FROM .people': 'M-',
+    "SELECT `e?` FROM (SELECT email AS 'e😀' FROM people) t": 'M',
+    [`SELECT email AS '${'e'.repeat(300)}', (SELECT ${'e'.repeat(255)}) FROM people`]: 'MM',
+    'SELECT e, n FROM (SELECT 1 n, address_of(1) e OFFSET 0 ROWS) t': 'M-',
+  },
   'only mysql': {
+    "SELECT email AS 'e\\0x', (SELECT e) FROM people": 'MM',
+    'SELECT coalesce(VALUES(id), email), coalesce(VALUES(id), name) FROM people': 'M-',
+    'SELECT coalesce(VALUES(o.id), (SELECT email FROM (SELECT 1) t, people LIMIT 1)) FROM orders o': 'M',
+    [`WITH first AS (SELECT 1 AS email) SELECT nth_value(email, 1) FROM FIRST OVER (),
+      nth_value(name, 1) FROM FIRST OVER () FROM people`]: 'M-',
     "SELECT doc->>'$.plan', doc->>'$.contact.email', doc->'$.apiKey' k FROM people": '-MM',
     'TABLE renamed': '--M',
     'SELECT l.v, l.w FROM people p, LATERAL (SELECT p.email, p.name) l (v, w)': 'M-',

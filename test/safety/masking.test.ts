@@ -1,15 +1,19 @@
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
+import fc from 'fast-check';
 import { row } from '../../src/tools/text/escape';
 import { serve, writeConnections } from '../clients/mcp';
 import { eventually } from '../servers/process';
 import { startProxy } from '../servers/proxy';
 import { createNumbers, describeOnEngines } from '../servers/sql-servers';
 import { FLOWS, SCHEMAS } from './masking-cases';
+import { statements } from './masking-grammar';
 import { SHOP, SHOP_FLOWS } from './masking-shop';
 
 const QUERY = 'db_query.execute_query';
 const MASKED = '[masked]';
+const [RUNS, SEED] = [Number(process.env.SLUICE_FUZZ_RUNS ?? 20), Number(process.env.SLUICE_FUZZ_SEED ?? 1)];
+const PLANTED = /leak|kael|6c65616b|5550100|0010555/i;
 
 describeOnEngines('masking', (server) => {
   const postgres = server.engine === 'postgres';
@@ -38,6 +42,27 @@ describeOnEngines('masking', (server) => {
     }
     assert.deepEqual(wrong, []);
   });
+
+  for (const [title, sensitive, numRuns] of [
+    ['no random select list shows a sensitive value', true, RUNS * 20],
+    ['no random select list of ordinary values is masked', false, RUNS * 5],
+  ]) {
+    test(title, async (context) => {
+      const wrong = [];
+      let [ran, masked] = [0, 0];
+      for (const sql of fc.sample(statements(server.engine, sensitive), { seed: SEED, numRuns })) {
+        const answer = await sluice.envelope(QUERY, { sql });
+        const hides = answer.metadata?.masked !== undefined;
+        ran += Number(!answer.error);
+        masked += Number(hides);
+        if (PLANTED.test(JSON.stringify([answer.data?.rows, answer.error])) || (hides && !sensitive)) wrong.push(sql);
+      }
+      context.diagnostic(`${ran} of ${numRuns} ran, and ${masked} were masked`);
+      assert.deepEqual(wrong.sort((one, other) => one.length - other.length).slice(0, 8), []);
+      assert.ok(ran > numRuns * 0.8, `only ${ran} of ${numRuns} ran`);
+      assert.equal(masked > numRuns * 0.2, sensitive);
+    });
+  }
 
   test('NULL stays NULL, and the answer lists what was masked', async () => {
     const sql = 'SELECT id, email AS contact FROM people ORDER BY id';

@@ -63,5 +63,5 @@ export interface DefinitionSource {
   lookup(wanted: readonly Wanted[]): Lookup;
   /** For what `lookup` left out: slower, but it needs fewer rights. */
   fallback?(reader: Reader, wanted: readonly Wanted[]): Promise<Definitions>;
-  isBuiltIn(name: readonly string[]): boolean;
+  isBuiltIn(name: readonly string[], quoted?: boolean): boolean;
 }

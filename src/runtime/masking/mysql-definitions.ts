@@ -86,8 +86,8 @@ export function mysqlDefinitions({ engine, dialect }: Server, database: string |
   return {
     locksDefinitions: false,
     // Doris's own functions see nothing but their arguments.
-    isBuiltIn: (name) =>
-      engine === 'doris' || (name.length === 1 && (builtIn.has(name[0]!) || /^([(-]|json_query$)/.test(name[0]!))),
+    isBuiltIn: (name, quoted) =>
+      engine === 'doris' || (name.length === 1 && !quoted && (builtIn.has(name[0]!) || /^([(-]|json_query$)/.test(name[0]!))),
     lookup: (wanted) => ({
       statements: wanted.map(statementFor),
       read: (results) =>

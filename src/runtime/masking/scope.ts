@@ -1,9 +1,11 @@
 import { groupBy } from '../../engines/catalog';
+import { ANY_NAME, type Item } from '../../sql/outline/outline';
 import { doubted, strictest, unnamed, wholeRow, type Origin, type Output, type Shape } from './origin';
 
 /** One source of a query. Its columns are worked out only if the query takes a value from it. */
 export interface Binding {
   readonly name: string | undefined;
+  readonly isCall?: boolean;
   shape(): Shape;
 }
 
@@ -16,17 +18,30 @@ export interface Naming {
   guess(name: string, origins: Origin): Origin;
 }
 
+const MADE_UP_NAME = /[^\w$]|^name_exp_/;
+
 /** The names that an expression can use: its query's sources, then those of the queries around it. */
 export class Scope {
   readonly bindings: Binding[] = [];
   /** The MySQL family lets a subquery use the aliases of the items before it. */
-  readonly aliases = new Map<string, Origin>();
+  private readonly aliases = new Map<string, Origin>();
+  /** An item with no alias is known by its own text, as in `` `upper(email)` ``. */
+  private readonly unaliased: Origin[] = [];
 
   constructor(
     private readonly naming: Naming,
     readonly outer: Scope | undefined,
     private readonly mergesColumns = false,
   ) {}
+
+  addItem({ name, likelyName }: Item, origin: Origin): void {
+    if (name === undefined) this.unaliased.push(origin);
+    const alias = name ?? likelyName;
+    if (alias === undefined) return;
+    const folded = this.naming.fold(alias);
+    const earlier = this.aliases.get(folded);
+    this.aliases.set(folded, earlier ? strictest([earlier, origin]) : origin);
+  }
 
   /** Nothing for a name that no source can have. Where several can, all of them count. */
   column(name: string, among = this.bindings): Origin | undefined {
@@ -39,7 +54,13 @@ export class Scope {
     const loose = shapes.flatMap(unnamed).filter(Boolean);
     if (loose.length > 0) origins.push(guess(name, strictest(loose)));
     if (known.length === 0 && among === this.bindings) {
-      const further = [this.aliases.get(folded), this.outer?.column(name), this.naming.hasRowValues ? this.row(name) : undefined];
+      const further = [
+        this.aliases.get(folded),
+        this.aliases.get(ANY_NAME),
+        this.outer?.column(name),
+        this.naming.hasRowValues ? this.row(name) : undefined,
+      ];
+      if (this.unaliased.length > 0 && MADE_UP_NAME.test(folded)) origins.push(strictest(this.unaliased));
       origins.push(...further.filter((origin) => origin !== undefined));
     }
     return origins.length > 0 ? strictest(origins) : undefined;
@@ -65,6 +86,23 @@ export class Scope {
     return this.named(source).length > 0 || this.outer?.has(source) === true;
   }
 
+  /** Whether `(source).name` is sure to be a column of that source. A column called `source` would come first. */
+  hasField(source: string, name: string): boolean {
+    return this.named(source).some((binding) => !binding.isCall && hasColumn(binding, name)) && !this.mayHaveColumn(source);
+  }
+
+  /** Whether `source.name` is not known to be a column, and the source may be a single value. */
+  mayCall(source: string, name: string): boolean {
+    const own = this.named(source);
+    if (own.length === 0) return this.outer?.mayCall(source, name) === true;
+    return own.some((binding) => binding.isCall && !hasColumn(binding, name));
+  }
+
+  private mayHaveColumn(name: string): boolean {
+    const here = this.bindings.some((binding) => hasColumn(binding, name) || unnamed(binding.shape()).some(Boolean));
+    return here || this.outer?.mayHaveColumn(name) === true;
+  }
+
   private row(source: string): Origin | undefined {
     const own = this.named(source);
     return own.length > 0 ? strictest(own.map((binding) => wholeRow(binding.shape()))) : undefined;
@@ -75,6 +113,8 @@ export class Scope {
     return this.bindings.filter(({ name }) => name !== undefined && fold(name) === fold(source));
   }
 }
+
+const hasColumn = (binding: Binding, name: string) => binding.shape().columns.some((column) => column.name === name);
 
 const indexes = new WeakMap<Shape, Map<string, Output[]>>();
 

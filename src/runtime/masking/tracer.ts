@@ -1,5 +1,5 @@
 import { foldName } from '../../sql/mysql/tokens';
-import { nameOf, RECODE } from '../../sql/outline/outline';
+import { IGNORE, nameOf, RECODE } from '../../sql/outline/outline';
 import type { Call, Cte, Expression, Query, Select, Source } from '../../sql/outline/outline';
 import { ownOrigin, viewOrigin } from './column-origins';
 import { keyOf, type Definitions, type Relation, type Routine, type Wanted } from './definitions';
@@ -21,7 +21,7 @@ export interface Setting {
   readonly thorough: boolean;
   /** Without these, a pass only notes that the query cuts a text, and does not follow which. */
   readonly findings: Findings | undefined;
-  isBuiltIn(name: readonly string[]): boolean;
+  isBuiltIn(name: readonly string[], quoted?: boolean): boolean;
 }
 
 /** One WITH clause by folded name, of which the first `visible` are in sight. */
@@ -50,6 +50,8 @@ const TOP: Place = {};
 const NO_ROWS = unknownShape(CONSTANT);
 const MOST_STEPS = 2_000_000;
 const SYSTEM_COLUMNS = /^(ctid|[xc]m(in|ax)|tableoid|gp_segment_id)$/;
+/** The columns of built-in functions, and casts that change no text. */
+const USUAL_FIELDS = /^(key|value|ordinality|name|text)$/;
 const HIDDEN_COLUMNS = /^(_rowid|__doris_row_store_col__)$/i;
 
 /** The shapes of tables that rest on nothing else. */
@@ -124,13 +126,15 @@ export class Tracer {
       };
       scope.bindings.push({
         name: nameOf(source),
+        isCall: 'call' in source,
         shape: () => (shape ??= this.source(source, place, outer, beside)),
       });
     }
     const columns: Output[] = [];
     const rests: Origin[] = [];
     let exact = true;
-    for (const { name, value, spreads } of select.items) {
+    for (const item of select.items) {
+      const { name, value, spreads } = item;
       const each = spreads && eachIn(value);
       const stars = 'column' in value && value.star && !spreads && scope.star(value.column.at(-1));
       const shapes = each ? [this.rowsOf({ call: each }, scope, place)] : stars;
@@ -146,7 +150,7 @@ export class Tracer {
       const origin = this.expression(value, scope, place);
       if (spreads) rests.push(origin);
       else columns.push({ name, origin });
-      if (name && !this.setting.postgres) scope.aliases.set(foldName(name), origin);
+      if (!this.setting.postgres) scope.addItem(item, origin);
     }
     if (this.setting.thorough) {
       for (const binding of scope.bindings) binding.shape();
@@ -204,6 +208,9 @@ export class Tracer {
     if (source === undefined)
       return scope.column(name) ?? (HIDDEN_COLUMNS.test(name) ? doubted(`${name} stands for other columns`) : unbound(place));
     const origin = scope.qualified(source, name);
+    // A view's definition writes every call with parentheses.
+    if (origin && postgres && !place.inView && name !== source && scope.mayCall(source, name))
+      return this.orCalled(origin, [name], origin, place);
     if (origin || (postgres && SYSTEM_COLUMNS.test(name))) return origin ?? CONSTANT;
     // PostgreSQL reads `t.name` as `name(t)` when there is no such column. Doris reads it as a field of the column `t`.
     if (postgres && scope.has(source)) return this.call({ call: name, args: [{ column: [source], star: true }] }, scope, place);
@@ -213,20 +220,44 @@ export class Tracer {
   }
 
   private call(call: Call, scope: Scope, place: Place): Origin {
-    const { rules, thorough, isBuiltIn } = this.setting;
-    // The $1 in a function's body is not the statement's.
-    const parameters = place.inRoutine ? [] : this.setting.parameters;
     const originOf = (arg: Expression) => this.expression(arg, scope, place);
-    if (isCount(call)) {
-      if (thorough) call.args.forEach(originOf);
+    if (isCount(call) && (call.call === IGNORE || (call.call === 'count' && !call.quoted) || !this.ownRoutine(call, place))) {
+      if (this.setting.thorough) call.args.forEach(originOf);
       return CONSTANT;
     }
     const each = eachIn(call);
     if (each && call.args.length === 2 && 'literal' in call.args[1]! && call.args[1].literal === 'key')
       return changed(this.rowsOf({ call: each }, scope, place).columns[0]?.origin ?? SENSITIVE);
-    const name = call.schema === undefined ? [call.call] : [call.schema, call.call];
+    if (!call.fields?.length || place.inView) return this.result(call, originOf, place);
+    const holder = originOf(call.args[0]!);
+    const member = this.result(call, (arg) => (arg === call.args[0] ? holder : originOf(arg)), place);
+    const [row] = call.args;
+    const hasField = 'column' in row! && row.column.length === 1 && scope.hasField(row.column[0]!, call.fields[0]!);
+    return this.orCalled(member, call.fields.slice(Number(hasField)), holder, place);
+  }
+
+  /** PostgreSQL reads `(x).name` as `name(x)` where `x` has no such field. */
+  private orCalled(member: Origin, names: readonly string[], holder: Origin, place: Place): Origin {
+    for (const name of names) {
+      const call = { call: name, args: [{ column: [] }] };
+      if (USUAL_FIELDS.test(name)) continue;
+      const operand = strictest([holder, member]);
+      member = strictest([member, this.result(call, () => operand, place)]);
+    }
+    return member;
+  }
+
+  private ownRoutine({ call, schema, quoted }: Call, place: Place): Shape | undefined {
+    const name = schema === undefined ? [call] : [schema, call];
+    return this.setting.isBuiltIn(name, quoted) ? undefined : this.defined('routine', name, place);
+  }
+
+  private result(call: Call, originOf: (arg: Expression) => Origin, place: Place): Origin {
+    const { rules } = this.setting;
+    // The $1 in a function's body is not the statement's.
+    const parameters = place.inRoutine ? [] : this.setting.parameters;
     if (rules.column([`${call.call}()`]) === 'exempt') return changed(strictest(call.args.map(originOf)));
-    const own = isBuiltIn(name) ? undefined : this.defined('routine', name, place);
+    const own = this.ownRoutine(call, place);
     // A function of the user's may take a document apart, however much its name is like a built-in's.
     const judged = own && isTrustedName(call.call) ? { ...call, call: RECODE } : call;
     const origin = applied(judged, {

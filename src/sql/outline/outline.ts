@@ -26,6 +26,8 @@ export interface Select {
 export interface Item {
   /** Absent where the server makes one up. */
   readonly name?: string;
+  /** In the MySQL family: what its alias is, if it has one, where the tokens leave that open. */
+  readonly likelyName?: string;
   readonly value: Expression;
   /** The value is a row, given as a column for each of its fields. */
   readonly spreads?: boolean;
@@ -51,6 +53,10 @@ export interface Call {
   readonly args: readonly Expression[];
   /** On PostgreSQL: it has OVER, so its value can come from other rows than its own. */
   readonly windowed?: boolean;
+  /** In the MySQL family: its name is no keyword, so a function of the user's can have it even if it is spelled like one. */
+  readonly quoted?: boolean;
+  /** On PostgreSQL: the names in `(x).a.b`. Each calls the function of that name unless it is a field. */
+  readonly fields?: readonly string[];
 }
 
 export type Expression =
@@ -75,6 +81,9 @@ export const IGNORE = '(ignore)';
 export const MEMBER = '(member)';
 /** Syntax that encodes its operands anew. */
 export const RECODE = '(recode)';
+
+/** The `likelyName` of an item whose alias the server rewrites. */
+export const ANY_NAME = '(any)';
 
 export const EVERYTHING: Item = { value: { column: [], star: true } };
 

@@ -1,18 +1,10 @@
-import { words } from '../words';
 import { AS_TEXT, atPath, CARRY, EVERYTHING, IGNORE, jsonTableQuery, MEMBER, RECODE, TABLE_DOCUMENT } from './outline';
 import type { Expression, Item, Query } from './outline';
+import { aliasOf, CONSTANTS, OPERATORS, roleOfLast } from './token-aliases';
 import { commaSeparated, dottedName, holdsQuery, isKeyword, isMark, isName, isParenthesized, textOf } from './token-groups';
 import type { Piece } from './token-groups';
 import { outlinePieces } from './token-queries';
 
-/** Reserved words that an operand follows, so that the next word is no alias. */
-const OPERATORS = words(`
-  all and as asc between binary by case collate desc distinct div else for from in interval is like mod not or order regexp rlike
-  separator then using when xor
-`);
-/** The same, but each can also name a column. */
-const SOFT_OPERATORS = /^(escape|of|zone|match(_\w+)?)$/;
-const CONSTANTS = words('null true false');
 /** Stands for a constant or a variable, so that `NULL IS NULL` is not taken for a test of the operand before it. */
 const OPAQUE: Expression = { call: CARRY, args: [] };
 
@@ -24,31 +16,12 @@ export function itemOf(pieces: readonly Piece[]): Item {
     const replaces = pieces.some((piece) => isKeyword(piece, 'replace'));
     return replaces ? { value: { call: CARRY, args: [value, expressionOf(pieces.slice(star + 1))] }, spreads: true } : { value };
   }
-  const aliasLength = isKeyword(pieces.at(-2), 'as') ? 2 : Number(endsInAlias(pieces));
-  const body = pieces.slice(0, pieces.length - aliasLength);
-  const value = expressionOf(body);
-  if (aliasLength > 0) return { name: textOf(pieces.at(-1)!), value };
-  return {
-    name: 'column' in value && isName(body[0]) && dottedName(body, 0).next === body.length ? value.column.at(-1) : undefined,
-    value,
-  };
-}
-
-function endsInAlias(pieces: readonly Piece[]): boolean {
-  const [before, last] = [pieces.at(-2), pieces.at(-1)];
-  if (!before || !last || before.type === 'symbol') return false;
-  if (before.type === 'word' && (OPERATORS.has(before.value) || SOFT_OPERATORS.test(before.value))) return false;
-  // A word between two operands is an operator, whether or not it is listed here.
-  const third = pieces.at(-3);
-  const endsOperand =
-    third && third.type !== 'symbol' && !(third.type === 'word' && (OPERATORS.has(third.value) || third.value === 'over'));
-  if (before.type === 'word' && endsOperand && before.value !== 'end') return false;
-  if (last.type === 'string') return before.type !== 'string' && !/^(_\w+|n|x|b|date|time|timestamp)$/.test(before.value);
-  if (last.type !== 'word') return last.type === 'name';
-  const unit =
-    pieces.some((piece) => isKeyword(piece, 'interval')) &&
-    /^(\w+_)?(\w*second|minute|hour|day|week|month|quarter|year)s?$/.test(last.value);
-  return !unit && last.value !== 'end' && !CONSTANTS.has(last.value) && !isKeyword(before, 'over');
+  const hasAs = isKeyword(pieces.at(-2), 'as');
+  const role = hasAs ? 'alias' : roleOfLast(pieces);
+  const value = expressionOf(role === 'alias' ? pieces.slice(0, hasAs ? -2 : -1) : pieces);
+  if (role !== 'value') return { ...aliasOf(pieces.at(-1)!, role === 'alias'), value };
+  const isColumn = 'column' in value && isName(pieces[0]) && dottedName(pieces, 0).next === pieces.length;
+  return { name: isColumn ? value.column.at(-1) : undefined, value };
 }
 
 /** Precedence does not matter to where a value comes from, so operators only gather their operands. */
@@ -95,32 +68,34 @@ export function expressionOf(pieces: readonly Piece[]): Expression {
       piece.type === 'word' &&
       piece.value[0] === '_' &&
       next?.type === 'string' &&
-      /^_(utf8|latin|ascii|binary)/.test(piece.value)
+      /^_(utf8(mb[34])?|latin\d|ascii|binary)$/.test(piece.value)
     )) {
       const { parts, star, next: after } = dottedName(pieces, at);
       const called = isParenthesized(pieces[after]);
-      operands.push(called ? callOf(parts, pieces[after]!.inside, pieces[at - 1]) : { column: parts, star });
+      operands.push(called ? callOf(parts, pieces[after]!.inside, piece, pieces[at - 1]) : { column: parts, star });
       at = called ? after : after - 1;
     }
   }
   return operands.length === 1 && !recodes ? operands[0]! : { call: recodes ? RECODE : CARRY, args: operands };
 }
 
-function callOf(parts: readonly string[], inside: readonly Piece[], before: Piece | undefined): Expression {
+function callOf(parts: readonly string[], inside: readonly Piece[], first: Piece, before: Piece | undefined): Expression {
   const schema = parts.at(-2);
   const call = parts.at(-1)!.toLowerCase();
   if (isKeyword(before, 'within') && call === 'group') return expressionOf(inside.slice(2));
-  if (!schema && call === 'json_table') return { query: jsonTableOf(inside) };
-  if (!schema && /^(cast|convert)$/.test(call) && endsInText(inside))
+  const quoted = first.type === 'name';
+  const isSyntax = !schema && !quoted;
+  if (isSyntax && call === 'json_table') return { query: jsonTableOf(inside) };
+  if (isSyntax && /^(cast|convert)$/.test(call) && endsInText(inside))
     return { call: AS_TEXT, args: [expressionOf(inside.slice(0, -2))] };
   const listed = /^(substr(ing)?|mid)$/.test(call) ? inside.map(withCommas) : inside;
   const args = holdsQuery(inside) ? [{ query: outlinePieces(inside) }] : commaSeparated(listed).map(expressionOf);
-  if (!schema && (call === 'exists' || call === 'over' || call === 'isnull')) return { call: IGNORE, args };
-  if (!schema && call === 'convert' && inside.some((piece) => isKeyword(piece, 'binary'))) return { call: RECODE, args };
+  if (isSyntax && (call === 'exists' || call === 'over' || call === 'isnull')) return { call: IGNORE, args };
+  if (isSyntax && call === 'convert' && inside.some((piece) => isKeyword(piece, 'binary'))) return { call: RECODE, args };
   // RETURNING and ON EMPTY follow the path with no comma.
   const path = commaSeparated(inside)[1];
   if (call === 'json_value' && path?.[0]?.type === 'string' && path[1]?.type === 'word') args[1] = { literal: textOf(path[0]) };
-  return { call, schema, args };
+  return { call, schema, args, quoted };
 }
 
 /** `substr(x FROM 1 FOR 3)` is `substr(x, 1, 3)`. */

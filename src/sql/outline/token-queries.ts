@@ -52,7 +52,10 @@ function branchesOf(pieces: readonly Piece[]): (Select | Query)[] {
   if (isParenthesized(first)) return [outlinePieces(first!.inside), ...tail];
   if (isKeyword(first, 'table') && isName(rest[0])) return [wholeTable(dottedName(rest, 0).parts), ...tail];
   if (!isKeyword(first, 'values')) return [queryOf()];
-  const rows = rest.slice(0, end < 0 ? undefined : end).filter(isParenthesized);
+  const listed = rest.slice(0, end < 0 ? undefined : end).filter((piece) => !isMark(piece, ',') && !isKeyword(piece, 'row'));
+  const rows = listed.filter((piece) => isParenthesized(piece) && !holdsQuery(piece.inside));
+  // MySQL also has a function of this name, which any other operands can follow.
+  if (rows.length < listed.length) return [selectOf({ items: [{ value: expressionOf(listed), spreads: true }] }), ...tail];
   return [
     ...rows.map((row) => selectOf({ items: commaSeparated(row.inside).map((item) => ({ value: expressionOf(item) })) })),
     ...tail,
@@ -61,7 +64,7 @@ function branchesOf(pieces: readonly Piece[]): (Select | Query)[] {
 
 function selectFrom(pieces: readonly Piece[]): Select {
   const start = pieces.findIndex((piece, index) => piece.type !== 'word' || !MODIFIERS.has(piece.value) || !pieces[index + 1]);
-  const from = pieces.findIndex((piece, index) => isKeyword(piece, 'from') && !isKeyword(pieces[index - 1], 'distinct'));
+  const from = pieces.findIndex((piece, index) => isKeyword(piece, 'from') && !isInItem(pieces, index));
   const found = pieces.findIndex((_, index) => index > from && startsClause(pieces, index));
   const end = found < 0 ? pieces.length : found;
   const clauses = splitAt(pieces.slice(end), (_, index) => startsClause(pieces, end + index));
@@ -73,10 +76,17 @@ function selectFrom(pieces: readonly Piece[]): Select {
   return { ...sources, items: commaSeparated(pieces.slice(start, from < 0 ? end : from)).map(itemOf) };
 }
 
+/** The FROM of `IS DISTINCT FROM`, or of `nth_value(a, 2) FROM FIRST`. */
+const isInItem = (pieces: readonly Piece[], from: number) =>
+  isKeyword(pieces[from - 1], 'distinct') || (isKeyword(pieces[from - 2], 'nth_value') && isParenthesized(pieces[from - 1]));
+
 function startsClause(pieces: readonly Piece[], index: number): boolean {
   const piece = pieces[index];
   // An index hint can say FOR ORDER BY.
   if (isKeyword(piece, 'group', 'order')) return isKeyword(pieces[index + 1], 'by') && !isKeyword(pieces[index - 1], 'for');
   if (isKeyword(piece, 'window')) return isKeyword(pieces[index + 2], 'as') && isParenthesized(pieces[index + 3]);
+  if (isKeyword(piece, 'offset'))
+    return isKeyword(pieces[index + 2], 'row', 'rows') && /^(number|placeholder)$/.test(pieces[index + 1]!.type);
+  if (isKeyword(piece, 'fetch')) return isKeyword(pieces[index + 1], 'first', 'next');
   return isKeyword(piece, 'where', 'having', 'limit');
 }

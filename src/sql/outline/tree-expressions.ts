@@ -37,7 +37,8 @@ export function expressionOf(node: Node): Expression {
     const keys = node.A_Indirection.indirection!.flatMap((key) =>
       'String' in key ? { literal: key.String.sval! } : operandsOf('A_Indices' in key ? key.A_Indices : {}),
     );
-    return { call: MEMBER, args: [expressionOf(node.A_Indirection.arg!), ...keys] };
+    const fields = node.A_Indirection.indirection!.flatMap((key) => ('String' in key ? key.String.sval! : []));
+    return { call: MEMBER, args: [expressionOf(node.A_Indirection.arg!), ...keys], fields };
   }
   if ('JsonFuncExpr' in node) {
     const { context_item, ...rest } = node.JsonFuncExpr;
