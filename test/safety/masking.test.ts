@@ -158,6 +158,15 @@ describeOnEngines('masking', (server) => {
     assert.deepEqual(rows, [[MASKED, postgres ? 'King' : MASKED]]);
   });
 
+  test("a user's own count is not taken for the server's", { skip: !postgres }, async (t) => {
+    const sql = 'SELECT count(email::text) FROM people WHERE id = 1';
+    assert.deepEqual(await sluice.rows(sql), [[1]]);
+    await server.admin('CREATE FUNCTION count(text) RETURNS text LANGUAGE sql RETURN $1');
+    t.after(() => server.admin('DROP FUNCTION public.count(text)'));
+    assert.deepEqual(await sluice.rows(sql), [[MASKED]]);
+    assert.deepEqual(await sluice.rows('SELECT count(*) FROM people WHERE id = 1'), [[1]]);
+  });
+
   test('a chain of thousands of unions is still followed', async () => {
     const sql = `${"SELECT 1, 'a' UNION ALL ".repeat(3000)}SELECT id, email FROM people`;
     assert.deepEqual(await sluice.rows(sql, { max_rows: 1 }), [[1, MASKED]]);

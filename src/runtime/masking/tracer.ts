@@ -221,7 +221,9 @@ export class Tracer {
 
   private call(call: Call, scope: Scope, place: Place): Origin {
     const originOf = (arg: Expression) => this.expression(arg, scope, place);
-    if (isCount(call) && (call.call === IGNORE || (call.call === 'count' && !call.quoted) || !this.ownRoutine(call, place))) {
+    // PostgreSQL lets a user overload `count`, but `count(*)` is always the server's.
+    const surelyBuiltIn = call.call === 'count' && (this.setting.postgres ? call.args.length === 0 : !call.quoted);
+    if (isCount(call) && (call.call === IGNORE || surelyBuiltIn || !this.ownRoutine(call, place))) {
       if (this.setting.thorough) call.args.forEach(originOf);
       return CONSTANT;
     }
