@@ -3,10 +3,13 @@ import type { RowSet } from '../../engines/rows';
 import type { Connection } from '../connection';
 import { keyOf, type Definitions, type Lookup, type Relation, type Routine, type Wanted } from './definitions';
 
-/** What each name meant last time on one connection. It says what to ask for in the same batch, and decides nothing alone. */
+/** What masking has learnt on one connection. */
 export class Memory {
   private static readonly made = new WeakMap<Connection, Memory>();
+  /** What each name meant last time. It says what to ask for in the same batch, and decides nothing alone. */
   readonly definitions = new LRUCache<string, readonly (Relation | Routine)[]>({ max: 5000 });
+  /** What the samples of texts have shown. */
+  readonly findings = new LRUCache<string, string>({ max: 5000, ttl: 60_000 });
   private readonly readings = new LRUCache<string, { answer: string; found: Definitions }>({
     maxSize: 2_000_000,
     sizeCalculation: ({ answer }, key) => answer.length + key.length,

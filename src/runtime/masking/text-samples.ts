@@ -1,12 +1,11 @@
-import { LRUCache } from 'lru-cache';
 import type { Reader, Scope } from '../../engines/catalog';
 import { POSTGRES_FAMILY, type Server } from '../../engines/session';
 import { CANCELLED, PERMISSION_DENIED } from '../../errors/reasons/calls';
 import { hasReason } from '../../errors/sluice-error';
 import { identifier, sql, type Sql } from '../../sql/template';
-import type { Connection } from '../connection';
 import type { Database } from '../database';
 import { holdsSensitiveKey } from './documents';
+import { Memory } from './memory';
 import { idOf, type StoredText } from './origin';
 import type { MaskRules } from './rules';
 
@@ -20,8 +19,6 @@ interface Sample {
 /** For each text that was looked at, why a cut of it must be masked. It is empty where there is no reason. */
 export type Findings = Map<string, string>;
 
-const memories = new WeakMap<Connection, LRUCache<string, string>>();
-
 /** No catalog says whether a text holds JSON, so some of its values are read. What they show stands for a minute, under the same rules. */
 export async function examine(
   database: Database,
@@ -30,8 +27,7 @@ export async function examine(
   texts: readonly StoredText[],
 ): Promise<Findings> {
   const { connection, server } = database;
-  if (!memories.has(connection)) memories.set(connection, new LRUCache({ max: 5000, ttl: 60_000 }));
-  const memory = memories.get(connection)!;
+  const memory = Memory.of(connection).findings;
   const keyOf = (text: StoredText) => `${rules.id}\0${scope.catalog}\0${idOf(text)}`;
   const known = texts.map((text) =>
     /json/i.test(text.column) && text.key === undefined ? holdsJson(text) : memory.get(keyOf(text)),
