@@ -13,6 +13,8 @@ export function workbench(page, evaluate) {
   const quickInput = page.locator('.quick-input-widget');
   const pane = (title) => page.locator('.pane', { has: page.locator(`.pane-header h3.title:text-is("${title}")`) });
   const command = (...call) => evaluate(async (vscode, call) => void (await vscode.commands.executeCommand(...call)), call);
+  // Rows are recycled and keep their old text hidden, so only what is visible counts.
+  const pick = (label) => quickInput.locator('.monaco-list-row').getByText(label).filter({ visible: true }).first().click();
 
   return {
     /** Runs a command to its end. */
@@ -46,8 +48,9 @@ export function workbench(page, evaluate) {
       await eventually(async () => (await quickInput.locator('.monaco-inputbox.error').count()) === 0);
       await page.keyboard.press('Enter');
     },
-    // Rows are recycled and keep their old text hidden, so only what is visible counts.
-    pick: (label) => quickInput.locator('.monaco-list-row').getByText(label).filter({ visible: true }).first().click(),
+    pick,
+    /** Waits for the command's end: until then the tree scrolls, and the mouse could land on another row. */
+    goToTable: (label) => Promise.all([command('sluice.goToTable'), pick(label)]),
     dialog: page.locator('.monaco-dialog-box'),
     press: (label) => page.locator('.monaco-dialog-box .monaco-button', { hasText: label }).click(),
     /** The content of the webview that is showing. */

@@ -103,8 +103,7 @@ describe('@sluice and other agents', needsEditor('postgres'), () => {
 
   test('/ask gets the schema and an attached table, and can run nothing', async () => {
     await editor.command('workbench.action.chat.newChat');
-    await editor.startCommand('sluice.goToTable');
-    await editor.pick('change_log');
+    await editor.goToTable('change_log');
     await editor.menu(editor.row('Databases', 'change_log'), 'Add to Chat');
     await editor.page.locator('.chat-attached-context', { hasText: 'change_log' }).waitFor();
     const before = calls().length;
@@ -120,8 +119,7 @@ describe('@sluice and other agents', needsEditor('postgres'), () => {
   });
 
   test('a table can be dragged into the chat', async () => {
-    await editor.startCommand('sluice.goToTable');
-    await editor.pick('customers');
+    await editor.goToTable('customers');
     await editor
       .row('Databases', 'customers')
       .dragTo(editor.page.locator('.interactive-input-part .chat-editor-container'), { steps: 8, force: true });

@@ -196,8 +196,7 @@ describe('the daily workflow', needsEditor('postgres', 'redis'), () => {
   });
 
   test('Preview Rows reads a table from the tree', async () => {
-    await editor.startCommand('sluice.goToTable');
-    await editor.pick('change_log');
+    await editor.goToTable('change_log');
     await editor.menu(editor.row('Databases', 'change_log'), 'Preview Rows');
     await grid().getByText('not a secret').waitFor();
     assert.ok(readAudit(editor.home).some((line) => line.surface === 'editor' && line.statement === 'SELECT * FROM change_log'));
