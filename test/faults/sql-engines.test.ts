@@ -83,6 +83,13 @@ describeOnEngines('faults', (server) => {
     await assertClean('unheard', client);
   });
 
+  test('a killed Sluice leaves no query running', async () => {
+    // The MySQL family notices nothing, so there it takes the time limit.
+    const { client } = await underWay('bereft', { timeout_ms: postgres ? 120_000 : 3000 });
+    process.kill(client.pid, 'SIGKILL');
+    await assertClean('bereft');
+  });
+
   test('slow queries that fill the pool end at their limit, and give their places back', async () => {
     const small = await serve({ url: server.url, settings: { limits: { poolSize: 2 } } });
     const errors = await Promise.all(

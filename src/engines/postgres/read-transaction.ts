@@ -24,18 +24,23 @@ const SHED_RIGHTS: Command = {
   reusable: true,
 };
 
+/** Without it, a statement whose client was killed runs on until its time limit. */
+const WATCH_CLIENT = `${SETTINGS}, pg_catalog.set_config('client_connection_check_interval', '1000', true)`;
+
 /** Catalog queries get high cost estimates, and compiling them would take far longer than running them. */
 const NO_JIT: Command = { text: 'SET LOCAL jit = off', reusable: true };
 
 export interface Traits {
   readonly shedsRights: boolean;
   readonly hasJit: boolean;
+  readonly watchesClient: boolean;
 }
 
 /** The steps with their safeguards, up to but not including the rollback. */
-export function readTransaction(steps: readonly Step[], timeoutMs: number, { shedsRights, hasJit }: Traits): Command[] {
+export function readTransaction(steps: readonly Step[], timeoutMs: number, traits: Traits): Command[] {
+  const { shedsRights, hasJit, watchesClient } = traits;
   const started = performance.now();
-  const commands: Command[] = [BEGIN, { text: SETTINGS, values: [Math.ceil(timeoutMs)], reusable: true }];
+  const commands: Command[] = [BEGIN, { text: watchesClient ? WATCH_CLIENT : SETTINGS, values: [Math.ceil(timeoutMs)], reusable: true }];
   const firstOfCaller = steps.find((step) => step.statement.source !== undefined);
   if (hasJit && !firstOfCaller) commands.push(NO_JIT);
   for (const step of steps) {

@@ -47,6 +47,8 @@ export class PostgresSession implements Session {
       session.traits = {
         shedsRights: identity.superuser && identity.can_shed,
         hasJit: session.server.engine === 'postgres' && parseInt(identity.version) >= 11,
+        // On some other systems the setting is an error.
+        watchesClient: parseInt(identity.version) >= 14 && /^PostgreSQL .* on (?!wasm)\S+-linux/.test(identity.banner),
       };
       session.batcher.keepsPrepared = identity.pid === (link.processId ?? identity.pid);
       session.learnTypes(types!);
