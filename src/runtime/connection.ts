@@ -9,7 +9,7 @@ import { CONNECTION_UNREACHABLE } from '../errors/reasons/connections';
 import { hasReason, SluiceError } from '../errors/sluice-error';
 import { cancelled, unlessCancelled } from './cancellation';
 import { Snapshot } from './capabilities/snapshot';
-import { findPassword, type StoredPasswords } from './connections/password';
+import { Passwords, type StoredPasswords } from './connections/password';
 import type { ConnectionSettings } from './connections/settings';
 import { parseUrl } from './connections/url';
 import { Pool } from './pool';
@@ -39,7 +39,8 @@ export class Connection {
   readonly snapshot = new Snapshot();
   readonly schemas = new SchemaCache();
   /** The passwords known so far, to be kept out of every message. */
-  readonly secrets = new Set<string>();
+  readonly secrets: Set<string>;
+  private readonly passwords: Passwords;
   private readonly pool: Pool;
   private known: Server | undefined;
   private identifying: Promise<Server> | undefined;
@@ -55,12 +56,13 @@ export class Connection {
     // Each session of the sample is a whole server.
     const size = () => (/^sample:/i.test(this.settings.url) ? 1 : this.settings.limits.poolSize);
     this.pool = new Pool(size, (key) => this.open(key === '' ? {} : JSON.parse(key)));
-    try {
-      // The first call's audit line is written before any session opens.
-      this.noteSecret(parseUrl(settings.url));
-    } catch {
-      // Opening a session says what is wrong with the URL.
-    }
+    this.passwords = new Passwords(settings, surroundings.storedPasswords);
+    this.secrets = this.passwords.known;
+  }
+
+  /** Puts the password among the `secrets` before any session opens. Opening one reports a failure. */
+  async learnPassword(signal: AbortSignal | undefined): Promise<void> {
+    await unlessCancelled(this.passwords.current(), signal).catch(() => {});
   }
 
   /** What the server was when a session last opened, if one ever has. */
@@ -133,11 +135,6 @@ export class Connection {
     return database === undefined || database === this.known?.database ? '' : JSON.stringify({ database });
   }
 
-  /** Hiding a very short password, or one that equals the user's name, would only point at it. */
-  private noteSecret({ password, user, database }: Endpoint): void {
-    if (password && password.length > 3 && password !== user && password !== database) this.secrets.add(password);
-  }
-
   private dial(endpoint: Endpoint): Promise<Session> {
     const attempt = (tunnel?: Endpoint['tunnel']) => openSession({ ...endpoint, tunnel }, this.surroundings.home);
     return this.tunnels ? this.tunnels.through(attempt) : attempt();
@@ -146,8 +143,7 @@ export class Connection {
   private async open(place: Scope): Promise<Session> {
     const elsewhere = place.catalog !== undefined || place.database !== undefined;
     const endpoint = parseUrl(this.settings.url);
-    const password = await findPassword(endpoint, this.settings, this.surroundings.storedPasswords);
-    this.noteSecret({ ...endpoint, password });
+    const password = await this.passwords.current();
     const { ssh, tunnelCommand } = this.settings;
     if (this.closed) throw connectionLost('Sluice closed it');
     if (ssh ?? tunnelCommand) this.tunnels ??= new Tunnels(this.settings, endpoint);

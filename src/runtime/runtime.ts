@@ -13,6 +13,8 @@ import { StoredAnswers } from './stored-answers';
 const routeOf = ({ access, allowFunctions, limits, mask, maxScanRows, databases, ...route }: ConnectionSettings) =>
   JSON.stringify(route);
 
+type Viewer = Pick<Caller, 'actor' | 'confinedTo'>;
+
 /** A set of named connections and all the state that is kept about them. */
 export class Runtime {
   readonly audit: AuditLog;
@@ -34,14 +36,22 @@ export class Runtime {
   }
 
   /** The connections that this caller may know of. */
-  connections({ actor, confinedTo }: Pick<Caller, 'actor' | 'confinedTo'>): Connection[] {
+  connections(caller: Viewer): Connection[] {
     this.follow(this.source.current());
-    const granted = [...this.open.values()].filter(({ settings }) => actor === 'person' || settings.access !== 'none');
-    return confinedTo ? granted.filter(({ name }) => name === confinedTo.connection) : granted;
+    return this.openTo(caller);
+  }
+
+  /**
+   * The passwords to hide in a call's statement and error. None is of a connection that the caller may not use, as hiding it
+   * would confirm a guess. Another connection's plain word, such as `test`, would only spoil the names that hold it.
+   */
+  secretsFor(caller: Viewer, own: Connection | undefined): string[] {
+    const others = this.openTo(caller).flatMap(({ secrets }) => [...secrets].filter((secret) => !/^[a-z]{1,8}$/.test(secret)));
+    return [...(own?.secrets ?? []), ...others];
   }
 
   /** To an agent, a connection that is not granted looks like one that does not exist. */
-  connection(name: string | undefined, caller: Pick<Caller, 'actor' | 'confinedTo' | 'defaultConnection'>): Connection {
+  connection(name: string | undefined, caller: Viewer & Pick<Caller, 'defaultConnection'>): Connection {
     const known = this.connections(caller);
     // An active connection that is not granted must not quietly become another one.
     const wanted = name ?? caller.defaultConnection;
@@ -73,6 +83,11 @@ export class Runtime {
   async close(): Promise<void> {
     await Promise.all([...this.open.values()].map((connection) => connection.close()));
     this.audit.close();
+  }
+
+  private openTo({ actor, confinedTo }: Viewer): Connection[] {
+    const granted = [...this.open.values()].filter(({ settings }) => actor === 'person' || settings.access !== 'none');
+    return confinedTo ? granted.filter(({ name }) => name === confinedTo.connection) : granted;
   }
 
   private follow(settingsByName: ReadonlyMap<string, ConnectionSettings>): void {

@@ -22,7 +22,8 @@ const MAY_HOLD_SECRET = new RegExp(`://|identified|${SECRET_KEY}`, 'i');
 /** Hides credentials in SQL, connection strings and messages: by their shape, and the `known` ones wherever they stand. */
 export function withoutSecrets(text: string, known: Iterable<string> = []): string {
   let clean = text;
-  for (const secret of known) clean = clean.replaceAll(secret, HIDDEN);
+  // The longest go first, so that one which holds another is hidden whole.
+  for (const secret of [...known].sort((a, b) => b.length - a.length)) clean = clean.replaceAll(secret, HIDDEN);
   return MAY_HOLD_SECRET.test(clean) ? RULES.reduce((rest, [shape, hidden]) => rest.replace(shape, hidden), clean) : clean;
 }
 

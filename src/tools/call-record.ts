@@ -4,7 +4,6 @@ import { WORKSPACE_UNTRUSTED } from '../errors/reasons/connections';
 import { ACCESS_PAUSED } from '../errors/reasons/other-agents';
 import type { AuditEnd, AuditStart } from '../runtime/audit';
 import type { Caller } from '../runtime/caller';
-import type { Connection } from '../runtime/connection';
 import { MAX_SQL_BYTES } from '../sql/refusal';
 import { withoutRedisCredentials, withoutSecrets } from '../sql/secrets';
 import type { Envelope } from './answer';
@@ -30,7 +29,8 @@ export function startRecord(
   caller: Caller,
   domain: Domain,
   input: unknown,
-  connection?: Connection,
+  connection: string | undefined,
+  secrets: readonly string[],
 ): AuditStart {
   const request = input as Request | undefined;
   const args = request?.arguments;
@@ -42,9 +42,9 @@ export function startRecord(
     request_id,
     surface: caller.surface,
     identity: caller.identity,
-    connection: connection?.name ?? strings(request?.connection).map((name) => withoutSecrets(name.slice(0, 200)))[0],
+    connection: connection ?? strings(request?.connection).map((name) => withoutSecrets(name.slice(0, 200), secrets))[0],
     child: strings(domain.name, request?.child_tool).join('.').slice(0, 200),
-    statement: statement && withoutSecrets(withoutRedisCredentials(statement), connection?.secrets),
+    statement: statement && withoutSecrets(withoutRedisCredentials(statement), secrets),
     scope: [catalog, database, schema].some(Boolean) ? { catalog, database, schema } : undefined,
     table,
   };

@@ -8,7 +8,7 @@ import { Database } from '../runtime/database';
 import { paused } from '../runtime/pause';
 import type { Runtime } from '../runtime/runtime';
 import type { Answer, Envelope, Result } from './answer';
-import { endRecord, newRequestId, startRecord } from './call-record';
+import { endRecord, newRequestId, startRecord, statementIn } from './call-record';
 import type { Child, Domain, LocalContext } from './child';
 import { DOMAINS } from './domains';
 import { renderFailure, toFailure, unavailable } from './failure';
@@ -69,14 +69,19 @@ class Call {
       let request: Request;
       try {
         request = this.authorize();
+        // The statement may hold the password, which has to be known to be hidden.
+        if (this.connection && !this.connection.knownServer && statementIn(request))
+          await this.connection.learnPassword(caller.signal);
       } finally {
-        runtime.audit.start(startRecord(this.id, caller, domain, this.input, this.connection));
+        const secrets = runtime.secretsFor(caller, this.connection);
+        runtime.audit.start(startRecord(this.id, caller, domain, this.input, this.connection?.name, secrets));
       }
       outcome = await (this.child ? this.execute(this.child, request) : this.discover());
       text = this.present(outcome);
     } catch (thrown) {
       const stopped = hasReason(thrown, CANCELLED) && caller.signal?.reason instanceof SluiceError;
-      const error = failureFor(toFailure(stopped ? caller.signal!.reason : thrown, domain, this.connection?.secrets), caller);
+      const secrets = runtime.secretsFor(caller, this.connection);
+      const error = failureFor(toFailure(stopped ? caller.signal!.reason : thrown, domain, secrets), caller);
       const names = { domain: domain.name, child_tool: this.child?.name, manifest_version: this.manifestVersion };
       outcome = { envelope: { mode: 'error', ...names, error }, render: () => renderFailure(error) };
       text = this.present(outcome);

@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
 import { sluice as command } from '../clients/command';
 import { readAudit, serve } from '../clients/mcp';
@@ -69,9 +71,52 @@ function neverShown(plant) {
   });
 }
 
-describeOnEngines('a planted password', (server) =>
-  neverShown(async () => ({ statements: await plantAccount(server), url: server.urlFor(`planted:${PLANTED}`) })),
-);
+describeOnEngines('a planted password', (server) => {
+  neverShown(async () => ({ statements: await plantAccount(server), url: server.urlFor(`planted:${PLANTED}`) }));
+
+  const sql = `SELECT 1 FROM '${PLANTED}'`;
+  function assertHidden(sluice, error) {
+    assertNowhere([JSON.stringify([error, sluice.audit()])]);
+    assert.equal(sluice.audit()[0].statement, "SELECT 1 FROM '***'");
+  }
+
+  test('is hidden in the first statement when a command gives it, and the command runs once', async () => {
+    const passwordCommand = 'echo ran >> "$HOME/runs"; echo "$SECRET"';
+    const sluice = await serve({ url: server.urlFor('planted'), settings: { passwordCommand }, env: { SECRET: PLANTED } });
+    assertHidden(sluice, await sluice.queryError(sql));
+    assert.equal(readFileSync(join(sluice.home, 'runs'), 'utf8'), 'ran\n');
+  });
+
+  test('is hidden when .pgpass gives it', { skip: server.engine !== 'postgres' }, async () => {
+    const sluice = await serve({ url: server.urlFor('planted') });
+    writeFileSync(join(sluice.home, '.pgpass'), `*:*:*:planted:${PLANTED}\n`, { mode: 0o600 });
+    assertHidden(sluice, await sluice.queryError(sql));
+  });
+
+  test('is hidden in a call for another connection, or for none', async () => {
+    const connections = {
+      // A password that another one holds must not leave the rest of that one showing.
+      shorter: { url: server.urlFor(`planted:${PLANTED.slice(0, 6)}`), access: 'read' },
+      own: { url: server.urlFor(`planted:${PLANTED}`), access: 'read' },
+      other: { url: server.url, access: 'read' },
+    };
+    for (const connection of ['other', 'mistyped']) {
+      const sluice = await serve({ connections });
+      assertHidden(sluice, await sluice.queryError(sql, {}, { connection }));
+    }
+  });
+
+  test("another connection's plain word spoils no statement, and an ungranted one's confirms no guess", async () => {
+    const connections = {
+      weak: { url: server.urlFor('planted:test'), access: 'read' },
+      ungranted: { url: server.urlFor('planted:guess-1') },
+      other: { url: server.url, access: 'read' },
+    };
+    const sluice = await serve({ connections });
+    await sluice.rows("SELECT 'guess-1' AS latest", {}, { connection: 'other' });
+    assert.equal(sluice.audit()[0].statement, "SELECT 'guess-1' AS latest");
+  });
+});
 
 describe('a planted password on redis', needs('redis'), () => {
   let server;

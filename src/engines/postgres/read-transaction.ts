@@ -40,7 +40,10 @@ export interface Traits {
 export function readTransaction(steps: readonly Step[], timeoutMs: number, traits: Traits): Command[] {
   const { shedsRights, hasJit, watchesClient } = traits;
   const started = performance.now();
-  const commands: Command[] = [BEGIN, { text: watchesClient ? WATCH_CLIENT : SETTINGS, values: [Math.ceil(timeoutMs)], reusable: true }];
+  const commands: Command[] = [
+    BEGIN,
+    { text: watchesClient ? WATCH_CLIENT : SETTINGS, values: [Math.ceil(timeoutMs)], reusable: true },
+  ];
   const firstOfCaller = steps.find((step) => step.statement.source !== undefined);
   if (hasJit && !firstOfCaller) commands.push(NO_JIT);
   for (const step of steps) {

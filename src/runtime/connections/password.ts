@@ -1,7 +1,9 @@
 import { addressOf, type Endpoint } from '../../engines/endpoint';
+import { fromPasswordFile } from '../../engines/postgres/password-file';
 import { unreachable } from '../../engines/unreachable';
 import { KeptProcess } from '../tunnels/kept-process';
 import type { ConnectionSettings } from './settings';
+import { parseUrl } from './url';
 
 export type StoredPasswords = (key: string) => PromiseLike<string | undefined>;
 
@@ -16,11 +18,46 @@ export function passwordKey(
   return `password:${JSON.stringify([endpoint.user, addressOf(endpoint), endpoint.port, ...(tunnel ? [tunnel] : [])])}`;
 }
 
-/** Asked for every new session, so that a short-lived token is always fresh. The driver tries `.pgpass` last. */
-export async function findPassword(endpoint: Endpoint, settings: ConnectionSettings, stored?: StoredPasswords) {
-  if (endpoint.password !== undefined) return endpoint.password;
-  if (settings.passwordCommand) return runPasswordCommand(endpoint, settings.passwordCommand);
-  return stored?.(passwordKey(endpoint, settings));
+/** Finds a connection's password, and remembers each one that it has had, to keep them out of every message. */
+export class Passwords {
+  readonly known = new Set<string>();
+  private lookingUp: Promise<string | undefined> | undefined;
+
+  constructor(
+    private readonly settings: ConnectionSettings,
+    private readonly stored?: StoredPasswords,
+  ) {
+    try {
+      this.note(parseUrl(settings.url));
+    } catch {
+      // Opening a session says what is wrong with the URL.
+    }
+  }
+
+  /** Looked up afresh, so that a short-lived token is valid. Sessions that open together share one lookup. */
+  current(): Promise<string | undefined> {
+    return (this.lookingUp ??= this.lookUp().finally(() => setImmediate(() => (this.lookingUp = undefined))));
+  }
+
+  private async lookUp(): Promise<string | undefined> {
+    const { url, passwordCommand } = this.settings;
+    const endpoint = parseUrl(url);
+    const password =
+      endpoint.password ??
+      (await (passwordCommand
+        ? runPasswordCommand(endpoint, passwordCommand)
+        : this.stored?.(passwordKey(endpoint, this.settings))));
+    this.note({ ...endpoint, password });
+    // The driver reads `.pgpass` itself, and reports a fault in it, only if the server asks for a password.
+    if (password === undefined && endpoint.scheme === 'postgres')
+      this.note({ ...endpoint, password: await fromPasswordFile(endpoint).catch(() => undefined) });
+    return password;
+  }
+
+  /** Hiding a very short password, or one that equals the user's name, would only point at it. */
+  private note({ password, user, database }: Endpoint): void {
+    if (password && password.length > 3 && password !== user && password !== database) this.known.add(password);
+  }
 }
 
 async function runPasswordCommand(endpoint: Endpoint, command: string | string[]): Promise<string> {
