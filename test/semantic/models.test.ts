@@ -71,6 +71,13 @@ test('a changed file is read again, with a BOM and CRLF too', async () => {
   assert.deepEqual(warnings, ['SEMANTIC_TYPE_CONFLICT', 'SEMANTIC_RELATIONSHIP_FILTERED']);
 });
 
+test('lines may end in CR alone', async () => {
+  const { datasets } = await sluice.data(SUMMARY, { model_ref });
+  write(MODEL.replaceAll('\n', '\r'));
+  assert.deepEqual((await sluice.data(SUMMARY, { model_ref })).datasets, datasets);
+  assert.ok(datasets.length > 0);
+});
+
 test('keywords may have any letter case and stray spaces', async () => {
   const summary = async () => ({ ...(await sluice.data(SUMMARY, { model_ref, include_bindings: true })), revision: '' });
   write();

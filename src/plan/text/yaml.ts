@@ -7,7 +7,8 @@ export async function parseYaml(
 ): Promise<Document | undefined> {
   const { parseDocument } = await import('yaml');
   try {
-    return parseDocument(text, { prettyErrors: false, logLevel: 'error', ...options });
+    // YAML counts a lone CR as a line break, but the parser does not.
+    return parseDocument(text.replace(/\r(?!\n)/g, '\n'), { prettyErrors: false, logLevel: 'error', ...options });
   } catch (error) {
     if (error instanceof RangeError) return undefined;
     throw error;
