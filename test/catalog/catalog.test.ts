@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
 import { serve } from '../clients/mcp';
+import { startProxy } from '../servers/proxy';
 import { describeOnEngines } from '../servers/sql-servers';
 
 describeOnEngines('db_catalog', (server) => {
@@ -136,6 +137,24 @@ describeOnEngines('db_catalog', (server) => {
     await server.admin('ALTER TABLE seals DROP COLUMN whisker');
     assert.equal(await found(), 0);
     await server.admin('DROP TABLE seals, tally, later');
+  });
+
+  test("another session's temporary tables do not have the schema read again", { skip: !postgres }, async (t) => {
+    let received = '';
+    const proxy = await startProxy(server.port, { rewrite: (chunk) => ((received += chunk), chunk) });
+    const [fresh, other] = await Promise.all([serve({ url: proxy.urlFor(server.url) }), server.connect()]);
+    t.after(() => other.end());
+    async function readsAgainAfter(change) {
+      received = '';
+      await other.query(change);
+      await fresh.data('db_catalog.get_schema_context', { question: 'orders' });
+      return received.includes('carriers');
+    }
+    assert.equal(await readsAgainAfter('CREATE TABLE kept (id int)'), true);
+    assert.equal(await readsAgainAfter('CREATE TEMP TABLE scratch (id serial PRIMARY KEY, note text)'), false);
+    assert.equal(await readsAgainAfter('DROP TABLE scratch'), false);
+    for (const change of ['CREATE UNIQUE INDEX only_one ON kept (id)', 'DROP INDEX only_one', 'DROP TABLE kept'])
+      assert.equal(await readsAgainAfter(change), true, change);
   });
 
   test('a long comment is not cut inside a character', { skip: !postgres }, async () => {

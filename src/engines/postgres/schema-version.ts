@@ -1,20 +1,27 @@
-import { joined, sql } from '../../sql/template';
+import { joined, sql, type Sql } from '../../sql/template';
 import type { Reader, SchemaVersion } from '../catalog';
 
 // A change to a catalog's row gives it an `xmin` at or after the horizon, and a removal changes the count.
 const RECENT = sql`age(xmin) <= (SELECT age((horizon % 4294967296)::text::xid))`;
+// Temporary tables come and go all the time on a busy server, and no listing shows them.
 const COUNTED = [
   sql`pg_description WHERE objoid >= 16384`,
   sql`pg_constraint WHERE contype = 'f'`,
-  ...[sql`pg_class`, sql`pg_namespace`, sql`pg_enum`, sql`pg_index`, sql`pg_auth_members`],
+  sql`pg_class WHERE relpersistence <> 't'`,
+  sql`pg_namespace WHERE nspname !~ '^pg_'`,
+  ...[sql`pg_enum`, sql`pg_auth_members`],
 ];
+/** These rows go only with a row of `pg_class`, so the recent ones say it all. */
+const recentRows = (catalog: Sql, owner: Sql) => sql`(
+  SELECT count(*) || ':' || coalesce(sum(xmin::text::bigint), 0) FROM pg_catalog.${catalog}
+  WHERE ${RECENT} AND (SELECT relpersistence FROM pg_catalog.pg_class WHERE oid = ${owner}) <> 't')`;
 const DIGESTS = joined([
   ...COUNTED.map(
     (rows) =>
       sql`(SELECT count(*) || ':' || coalesce(sum(xmin::text::bigint) FILTER (WHERE ${RECENT}), 0) FROM pg_catalog.${rows})`,
   ),
-  // The largest by far, and its rows go only with their table.
-  sql`(SELECT count(*) || ':' || coalesce(sum(xmin::text::bigint), 0) FROM pg_catalog.pg_attribute WHERE ${RECENT})`,
+  recentRows(sql`pg_attribute`, sql`attrelid`),
+  recentRows(sql`pg_index`, sql`indrelid`),
 ]);
 
 /**
