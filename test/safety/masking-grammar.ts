@@ -20,7 +20,16 @@ const COMMON = {
   test: [
     ['TRUE', 'p.id = 1', 'email IS NULL', "email <> ''", "NULL = ''", 'NULL IS NULL'],
     ['(<test>)', 'NOT <test>', '<test> AND <test>', '<test> OR <test>', '(<test>) IS NOT TRUE', '(<test>) IS UNKNOWN'],
-    ['<text> IS NULL', '<number> IS NOT NULL', "<text> = ''", "<text> != ''", '<text> >= <text>', '<number> < <number>'],
+    [
+      '<text> IS NULL',
+      "'' = <text>",
+      'length(<text>) > 0',
+      '<number> IS NOT NULL',
+      "<text> = ''",
+      "<text> != ''",
+      '<text> >= <text>',
+      '<number> < <number>',
+    ],
     ['<number> BETWEEN <number> AND <number>', '<text> NOT IN (<text>, <text>)', '<text> IN (SELECT <text>)'],
     ["<text> LIKE <text> ESCAPE '!'", 'EXISTS (SELECT <text>)', '<number> = ANY (SELECT <number>)'],
   ],
@@ -32,12 +41,13 @@ const COMMON = {
   total: [
     ['count(email)', 'count(*)'],
     ['max(<text>)', 'min(DISTINCT <text>)', 'sum(<number>)', 'count(<text>) + max(<number>)'],
+    ['sum(CASE WHEN <test> THEN <number> ELSE <number> END)', "avg(CASE WHEN email LIKE '%@%' THEN <number> END)"],
   ],
 };
 
 const POSTGRES = {
   text: [
-    ["(doc->>'plan')"],
+    ["(doc->>'plan')", "(to_jsonb(p)->>'name')", '(p).name'],
     ['<text>::text', '(<text> || <text>)', '(<text>) COLLATE "C"', '(ARRAY[<text>, <text>])[1]', '(<text>::text).lower'],
     ["jsonb_build_object('a', <text>)->>'a'", 'to_jsonb(<text>::text)::text', 'ROW(<text>, <number>)::text'],
     ["format('%s', <text>)", 'array_to_string(ARRAY(SELECT <text>), <text>)', 'overlay(<text> PLACING <text> FROM 30)'],
@@ -54,7 +64,7 @@ const POSTGRES = {
 
 const MYSQL_FAMILY = {
   text: [
-    ['`name`', '@v', "_utf8mb4 'x'", "'x' 'y'", '"x"', "json_value(doc, '$.plan')"],
+    ['`name`', '@@time_zone', "_utf8mb4 'x'", "'x' 'y'", '"x"', "json_value(doc, '$.plan')"],
     ['IF(<test>, <text>, <text>)', 'ifnull(<text>, <text>)', 'BINARY <text>', 'CONVERT(<text> USING utf8mb4)', 'hex(<text>)'],
     ['CAST(<text> AS char) COLLATE utf8mb4_bin', 'elt(1, <text>, <text>)', '{fn concat(<text>, <text>)}'],
     ["json_unquote(json_extract(json_object('a', concat(<text>)), '$.a'))", 'CONVERT(<text>, char)'],
@@ -67,7 +77,7 @@ const MYSQL_FAMILY = {
   ],
   test: [["@v = ''"], ['isnull(<text>)', '<text> <=> <text>', '<test> XOR <test>', '<text> SOUNDS LIKE <text>']],
   item: [[], ["'2000-01-01' + INTERVAL <number> SECOND", '<text> + INTERVAL 1 DAY']],
-  total: [[], ["group_concat(DISTINCT <text> ORDER BY <text> SEPARATOR ';')", 'json_arrayagg(<text>)']],
+  total: [[], ["group_concat(DISTINCT <text> ORDER BY <text> SEPARATOR ';')", 'json_arrayagg(<text>)', 'sum(<test>)']],
 };
 
 const DIALECTS = {
@@ -80,7 +90,10 @@ const DIALECTS = {
 };
 
 const SENSITIVE = {
-  postgres: { text: ['email', 'p.email', '"email"', 'login', "(doc->>'apiKey')"], number: ['phone', 'p.phone'] },
+  postgres: {
+    text: ['email', 'p.email', '"email"', 'login', "(doc->>'apiKey')", "(to_jsonb(p)->>'login')", '(p).login'],
+    number: ['phone', 'p.phone'],
+  },
   mysql: { text: ['email', 'p.email', '`EMAIL`', 'login', "json_value(doc, '$.apiKey')"], number: ['phone', 'p.phone'] },
 };
 

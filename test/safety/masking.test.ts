@@ -7,6 +7,8 @@ import { eventually } from '../servers/process';
 import { startProxy } from '../servers/proxy';
 import { createNumbers, describeOnEngines } from '../servers/sql-servers';
 import { FLOWS, SCHEMAS } from './masking-cases';
+import { CONSTRUCT_FLOWS, CONSTRUCTS, PLANNED_CONDITIONS } from './masking-constructs';
+import { EVERYDAY } from './masking-everyday';
 import { statements } from './masking-grammar';
 import { SHOP, SHOP_FLOWS } from './masking-shop';
 
@@ -18,18 +20,16 @@ const PLANTED = /leak|kael|6c65616b|5550100|0010555/i;
 describeOnEngines('masking', (server) => {
   const postgres = server.engine === 'postgres';
   const family = postgres ? 'postgres' : 'mysql';
+  const forEngine = (set) => [set.all, set[family], set[`only ${server.engine}`]].filter(Boolean);
   let sluice, text;
   before(async () => {
-    await server.admin(SCHEMAS[family]);
-    await server.admin(SHOP[family]);
+    for (const schema of [SCHEMAS, SHOP, CONSTRUCTS].flatMap(forEngine)) await server.admin(schema);
     [sluice, text] = await Promise.all([serve({ url: server.url }), serve({ url: server.url, output: 'text' })]);
   });
 
   test('the mask follows the data', async () => {
     const wrong = [];
-    const flows = [FLOWS, SHOP_FLOWS].flatMap((set) =>
-      Object.entries({ ...set.all, ...set[family], ...set[`only ${server.engine}`] }),
-    );
+    const flows = [FLOWS, SHOP_FLOWS, CONSTRUCT_FLOWS].flatMap(forEngine).flatMap(Object.entries);
     for (const [sql, expected] of flows) {
       const answer = await sluice.envelope(QUERY, { sql });
       const { columns = [], rows } = answer.data ?? {};
@@ -39,6 +39,15 @@ describeOnEngines('masking', (server) => {
       const lines = (await text.text(QUERY, { sql })).split('\n').slice(1);
       const shown = lines.filter((line) => !line.startsWith('# '));
       if (String(shown.sort()) !== String(rows?.map(row).sort())) wrong.push([sql, 'as text', shown, rows]);
+    }
+    assert.deepEqual(wrong, []);
+  });
+
+  test('everyday queries that show no sensitive value are not masked', async () => {
+    const wrong = [];
+    for (const sql of forEngine(EVERYDAY).flat()) {
+      const { data, metadata, error } = await sluice.envelope(QUERY, { sql });
+      if (!data?.rows.length || metadata.masked || PLANTED.test(data.rows.join())) wrong.push([sql, error ?? metadata.masked]);
     }
     assert.deepEqual(wrong, []);
   });
@@ -189,6 +198,10 @@ describeOnEngines('masking', (server) => {
           'SELECT complains()',
           'SELECT id FROM members WHERE substr(profile_text, 67, 4)::int = 1',
           'SELECT count(p::text::int) FROM people p',
+          'SELECT party::text::int FROM typed',
+          'SELECT left(profile_text, 75)::jsonb FROM members',
+          'SELECT packed::text::int FROM members',
+          'SELECT 1 FROM members, json_to_record(profile_text::json) x ("userSsn" int)',
         ]
       : [
           "SELECT extractvalue(1, concat('~', (SELECT email FROM people WHERE id = 1)))",
@@ -218,6 +231,39 @@ describeOnEngines('masking', (server) => {
     ]) {
       assert.doesNotMatch(JSON.stringify(await sluice.data(target, args)), /leak/i);
     }
+  });
+
+  test('a plan shows no value that the planner has read, and keeps its figures', { skip: postgres }, async () => {
+    const explains = ['EXPLAIN FORMAT=JSON', server.engine === 'mysql' ? 'EXPLAIN ANALYZE' : 'ANALYZE FORMAT=JSON'];
+    const selects = PLANNED_CONDITIONS.map((condition) => {
+      const one = condition.includes('p.') ? 'people p JOIN orders o ON p.id = 1' : 'members m JOIN orders o ON m.id = 1';
+      return `SELECT o.id FROM ${one} AND ${condition}`;
+    });
+    for (const sql of [
+      ...selects,
+      'SELECT o.id FROM people p NATURAL JOIN (SELECT note AS email FROM orders) n, orders o WHERE p.id = 1',
+    ]) {
+      const answers = [
+        ...explains.map((explain) => sluice.rows(`${explain} ${sql}`)),
+        ...['explain_query', 'get_query_profile'].map((child) => sluice.data(`db_query.${child}`, { sql, include_plan: true })),
+        sluice.data('db_query.compare_queries', { sql, other_sql: sql }),
+      ];
+      assert.doesNotMatch(JSON.stringify(await Promise.all(answers)), PLANTED, sql);
+    }
+    await server.admin(
+      'CREATE TABLE counted (n int); INSERT INTO counted SELECT 1 FROM orders a, orders b, orders c, orders d, orders e',
+    );
+    const [[plan]] = await sluice.rows(`${explains[1]} SELECT n FROM people p, counted WHERE p.id = 1 AND n < p.phone`);
+    assert.match(plan, /'\[masked\]'[^]*rows=243|rows": 243[^]*'\[masked\]'/);
+  });
+
+  test("a foreign table's column is judged by its remote name too", { skip: !postgres }, async () => {
+    await server.admin(`CREATE EXTENSION postgres_fdw;
+      CREATE SERVER here FOREIGN DATA WRAPPER postgres_fdw OPTIONS (host '127.0.0.1', port '${server.port}', dbname 'shop');
+      CREATE USER MAPPING FOR PUBLIC SERVER here OPTIONS (user 'postgres', password_required 'false');
+      CREATE FOREIGN TABLE far (id int, who text OPTIONS (column_name 'name'), c text OPTIONS (column_name 'email'))
+        SERVER here OPTIONS (table_name 'people')`);
+    assert.deepEqual(await sluice.rows('SELECT * FROM far WHERE id = 1'), [[1, 'Ada', MASKED]]);
   });
 
   test('a view is judged as it is now', async () => {

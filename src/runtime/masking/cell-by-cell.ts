@@ -1,17 +1,33 @@
 import type { Cell, RowSet } from '../../engines/rows';
 import { POSTGRES_FAMILY } from '../../engines/session';
+import type { LooseCell } from '../../engines/wire/packed-rows';
 import { withoutLiterals } from '../../sql/literals';
 import { withoutSecrets } from '../../sql/secrets';
 import type { Database } from '../database';
 import { BINARY_TYPES } from './column-origins';
-import { showsRemains } from './documents';
+import { decoded, showsRemains } from './documents';
 import { CONSTANT, doubted, type Origin } from './origin';
 import { MASKED } from './rules';
 
 const REMAINS = doubted('a rewritten text still shows a part of a JSON value');
 
-/** Masks, in place, what only a column's cells can decide. Gives the origin by which the rest of the column is to be masked. */
-export function maskCells(database: Database, result: RowSet, origins: readonly Origin[], column: number): Origin {
+/** Masks, in place, what only cells can decide. Gives the origins by which the rest of each column is to be masked. */
+export function maskCells(database: Database, result: RowSet, origins: readonly Origin[]): Origin[] {
+  let plain: boolean | undefined;
+  // Remains need a quote, which makes a cell loose, or a brace, or hexadecimal digits. So most results can stay packed.
+  const suspects = ({ packed } = result) =>
+    packed && (plain ??= !packed.holds('{') && !packed.holds('0x')) ? packed.loose : undefined;
+  return origins.map((_, column) => maskColumn(database, result, origins, column, suspects));
+}
+
+/** `suspects` gives the only cells that can show remains of JSON, if that is known. */
+function maskColumn(
+  database: Database,
+  result: RowSet,
+  origins: readonly Origin[],
+  column: number,
+  suspects: () => readonly LooseCell[] | undefined,
+): Origin {
   const { masking } = database;
   const origin = origins[column]!;
   const { intact } = origin;
@@ -26,10 +42,8 @@ export function maskCells(database: Database, result: RowSet, origins: readonly 
   const rest = intact?.is === 'value' && keys >= 0 ? intact.origin : origin;
   const rewritten = rest.rewritten || BINARY_TYPES.test(type);
   if (keys < 0 && !rewritten) return rest;
-  const remains = (cell: Cell | undefined) => typeof cell === 'string' && showsRemains(decoded(cell), masking.rules!);
-  // Remains need a quote, which makes a cell loose, or a brace, or hexadecimal digits. So most results can stay packed.
-  const { packed } = result;
-  const loose = keys < 0 && packed && !packed.holds('{') && !packed.holds('0x') ? packed.loose : undefined;
+  const remains = (cell: Cell | undefined) => typeof cell === 'string' && showsRemains(cell, masking.rules!);
+  const loose = keys < 0 ? suspects() : undefined;
   if (loose && !loose.some((cell) => cell.column === column && remains(cell.text))) return rest;
   for (const row of result.rows) {
     const [key, cell] = [row[keys], row[column]];
@@ -41,10 +55,6 @@ export function maskCells(database: Database, result: RowSet, origins: readonly 
   }
   return rest;
 }
-
-/** Bytes are shown in hexadecimal. Those that start like a text are read as one. */
-const decoded = (cell: string) =>
-  /^(0x|\\x)(0[9ad]|[2-7][\da-f]){4}[\da-f]*$/.test(cell) ? Buffer.from(cell.slice(2), 'hex').toString() : cell;
 
 /** Nobody can tell which values in other people's SQL belong to masked columns, so an agent sees none of them. */
 export function foreignStatement({ server, connection }: Database, text: string): string {

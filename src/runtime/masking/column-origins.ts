@@ -15,14 +15,14 @@ const CATALOGS = /^(pg_catalog|information_schema|performance_schema|sys)$/i;
 
 /** What a column's own name and type say of it. With `listsTexts`, one that can hold JSON also says where it is stored. */
 export function ownOrigin({ path, view }: Relation, column: RelationColumn, rules: MaskRules, listsTexts: boolean): Origin {
-  const { name, type, fields = [] } = column;
+  const { name, type, row, otherNames } = column;
   const ruling = rules.column([...path, name], type);
   if (ruling === 'exempt') return CONSTANT;
   if (ruling === 'masked') return rules.holdsStatement([...path, name]) ? STATEMENT : SENSITIVE;
-  if (fields.some((field) => rules.hidesField(field))) return SENSITIVE;
+  if (otherNames?.some((other) => rules.column([other], type) === 'masked')) return SENSITIVE;
   const origin = DOCUMENT_TYPES.test(type) ? DOCUMENT : NEVER_TEXT.test(type) ? STORED : BINARY_TYPES.test(type) ? BYTES : TEXT;
   if (!listsTexts || origin === STORED || view || CATALOGS.test(path.at(-2)!)) return origin;
-  return { ...origin, texts: [{ table: path, column: name, type, wrapped: fields.length > 0 || /^(struct|map)/.test(type) }] };
+  return { ...origin, texts: [{ table: path, column: name, type, wrapped: row !== undefined || /^(struct|map)/.test(type) }] };
 }
 
 /** A view's column, from what its name and type say and from what its query puts there. */

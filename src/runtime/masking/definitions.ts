@@ -33,8 +33,10 @@ export interface RelationColumn {
   /** PostgreSQL's number for it, and whether its type did not come with the server. */
   readonly number?: number;
   readonly ownType?: boolean;
-  /** The fields of a composite type. */
-  readonly fields?: readonly string[];
+  /** The composite type that it holds. `alone` unless it is inside an array or a domain. */
+  readonly row?: { readonly type: readonly string[]; readonly alone: boolean };
+  /** Its domain's name, and the name by which a foreign table's server knows it. */
+  readonly otherNames?: readonly string[];
   readonly generated?: Expression | 'hidden';
 }
 
@@ -45,6 +47,8 @@ export interface Routine {
   /** The names in those parts of its text that are not in `queries`. */
   readonly looseNames: readonly (readonly string[])[];
   readonly home?: readonly string[];
+  /** On PostgreSQL: the schemas that it sets for its own bare names. */
+  readonly searchPath?: readonly string[];
 }
 
 /** A name that means nothing has an empty list, and an overloaded one has several. */

@@ -7,7 +7,7 @@ const LOOSE_KEY = /[{,][\s\\"']{0,40}([\p{L}\p{N}_-]{2,40})[\s\\"']{0,8}[:=]/gu;
 
 /**
  * Masks the values under sensitive keys in text that holds JSON, and leaves every other character as it is. Text that holds such
- * a key but does not parse, as when it was cut or stands inside an array or a row, is masked whole.
+ * a key but does not parse, as when it was cut or stands inside an array, a row or another key, is masked whole.
  */
 export function maskDocument(text: string, rules: MaskRules, found: (key: string) => void): string {
   const firstKey = sensitiveKeyIn(text, rules);
@@ -17,6 +17,7 @@ export function maskDocument(text: string, rules: MaskRules, found: (key: string
   for (const pending = tree ? [tree] : []; pending.length > 0;) {
     const node = pending.pop()!;
     const [name, value] = node.type === 'property' ? node.children! : [undefined, node];
+    if (name && sensitiveKeyIn(name.value, rules) !== undefined) return (found(firstKey), MASKED);
     const inString = () => (value!.type === 'string' ? sensitiveKeyIn(value!.value, rules) : undefined);
     const key = name && rules.hidesField(name.value) ? (name.value as string) : inString();
     if (key === undefined) for (const child of value!.children ?? []) pending.push(child);
@@ -52,6 +53,20 @@ export function holdsSensitiveKey(text: string, key: string | undefined, rules: 
  * sensitive key that has lost its quotes or the capitals between its words.
  */
 export function showsRemains(text: string, rules: MaskRules): boolean {
+  return hasRemains(text, rules) || (text.match(TEXT_AS_BYTES) ?? []).some((bytes) => hasRemains(decoded(bytes), rules));
+}
+
+/** Bytes are shown in hexadecimal. Those that start like a text are read as one. */
+const TEXT_AS_BYTES = /(?:0x|\\x)(?:0[9ad]|[2-7][\da-f]){4}[\da-f]*/gi;
+
+export const decoded = (cell: string) =>
+  cell.match(TEXT_AS_BYTES)?.[0] === cell ? Buffer.from(cell.slice(2), 'hex').toString() : cell;
+
+/** Whether a message or a constant has a part of such JSON in it. */
+export const quotesDocument = (text: string, rules: MaskRules) =>
+  sensitiveKeyIn(text, rules) !== undefined || showsRemains(text, rules);
+
+function hasRemains(text: string, rules: MaskRules): boolean {
   const opening = text.indexOf('{');
   if (/\w\\*":\s?\\*["\d[{]|^\s?:\s?"|"\}/.test(opening < 0 ? text : text.slice(0, opening + 1))) return true;
   if (opening < 0) return false;

@@ -24,9 +24,11 @@ export function functionRows(
     const columns = fields.map(({ name, maybeRow }) => ({ name, origin: naming.guess(name, maybeRow ? row : under(name)) }));
     return { columns, rest: origin, exact: false };
   }
-  if (!('args' in call && EACH.test(call.call) && call.args.length === 1 && origin.doubt)) return unknownShape(origin);
+  const anything = unknownShape(origin);
+  if (!('args' in call && EACH.test(call.call) && call.args.length === 1 && origin.level === Level.Masked)) return anything;
   const document = originOf(call.args[0]!);
-  if (document.level === Level.Masked && document.intact?.is !== 'value') return unknownShape(origin);
+  const keysAreNames = document.intact?.is === 'value' || document.intact?.is === 'object';
+  if (document.level === Level.Masked && !keysAreNames) return anything;
   const pair = Symbol();
   const value = document.level === Level.Masked ? origin : valueUnder(pair, chosen(document, [undefined]));
   const key: Origin = { ...STORED, intact: { is: 'key', pair } };
@@ -44,7 +46,7 @@ export function functionRows(
 export function pairedAnew(shape: Shape): Shape {
   const pairs = new Map<symbol, symbol>();
   const anew = (origin: Origin): Origin => {
-    if (!origin.intact || origin.intact.is === 'statement') return origin;
+    if (!origin.intact || !('pair' in origin.intact)) return origin;
     const { pair } = origin.intact;
     if (!pairs.has(pair)) pairs.set(pair, Symbol());
     return { ...origin, intact: { ...origin.intact, pair: pairs.get(pair)! } };

@@ -130,12 +130,12 @@ export class Inquiry {
     const tracer = new Tracer({ rules, definitions, postgres, parameters, thorough, findings, isBuiltIn: source.isBuiltIn });
     const shape = query && unlessTooDeep(() => tracer.query(query));
     if (!shape) return { shape: unknownShape(LOST), touched: LOST, callsRoutine: true, wanted: [] };
-    const { touched, callsRoutine, wanted, unexamined } = tracer;
+    const { touched, callsRoutine, defined, unexamined } = tracer;
     const trace = {
       shape,
       touched,
       callsRoutine,
-      wanted: [...wanted.values()],
+      wanted: [...defined.wanted.values()],
       unexamined: unexamined && [...unexamined.values()],
     };
     traces.set(query, { trace, from: inputsOf(trace) });

@@ -41,8 +41,5 @@ export function maskListing(database: Database, rules: MaskRules, result: RowSet
     const path = ['information_schema', 'processlist', 'info'];
     return rules.column(path) === 'exempt' ? CONSTANT : rules.holdsStatement(path) ? STATEMENT : SENSITIVE;
   });
-  return database.masking.rows(
-    result,
-    origins.map((_, column) => maskCells(database, result, origins, column)),
-  );
+  return database.masking.rows(result, maskCells(database, result, origins));
 }

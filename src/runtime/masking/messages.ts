@@ -35,9 +35,6 @@ export function withoutValues({ reason, message, details }: SluiceError): Sluice
   });
 }
 
-/** A planner that reads a row ahead of time prints its values as constants. Those that the caller wrote stay. */
-export function withoutConstants(plan: string, written: string): string {
-  return plan.replace(/'(?:[^'\\]|\\[^]|'')*'|\b0x[\da-f]+|(?<=[=<>] )-?\d{4,}\b/gi, (constant) =>
-    written.includes(constant.replace(/^'|'$/g, '')) ? constant : `'${MASKED}'`,
-  );
-}
+/** PostgreSQL quotes the token at which a text stopped being JSON, without the key before it. */
+export const quotesBrokenJson = ({ details, message }: SluiceError) =>
+  details.server_code === '22P02' && /\bjson\b/i.test(message);

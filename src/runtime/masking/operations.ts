@@ -1,9 +1,15 @@
-import { AS_TEXT, BUILD, CARRY, IGNORE, MEMBER, type Call, type Expression } from '../../sql/outline/outline';
+import { AS_TEXT, BUILD, CARRY, CHOICE, IGNORE, LENGTHS, MEMBER, type Call, type Expression } from '../../sql/outline/outline';
 import { changed, CONSTANT, doubted, Level, SENSITIVE, STATEMENT, STORED, strictest, withTexts, wrapped } from './origin';
 import type { Origin } from './origin';
+import { fromRow } from './row-values';
 
 /** These say how many values there are or how large, and nothing of what they hold. */
-const COUNTS = /^(count|count_big|approx_count_distinct|ndv|num_(non)?nulls|pg_typeof|pg_column_size|grouping|jsonb?_type(of)?)$/;
+const COUNTS = new RegExp(
+  '^(count|count_big|approx_count_distinct|ndv|num_(non)?nulls|pg_typeof|pg_column_size|grouping|jsonb?_type(of)?' +
+    '|cardinality|array_length|jsonb?_(array_)?length)$',
+);
+
+const HANDS_ON = new Set([CARRY, CHOICE, AS_TEXT]);
 
 /** The first operand is a document, and the others choose a part of it. */
 const CHOOSES = new RegExp(
@@ -19,8 +25,8 @@ const DROPS_KEYS = new RegExp(
 
 /** These tell something about a document, and give none of its values. */
 const DESCRIBES = new RegExp(
-  '^([<>=!]+|[@?][>?@|&]?|<@|!?~~?\\*?|(char_|octet_)?length|cardinality|array_length|[as]keys|map_(keys|size)' +
-    '|jsonb?_(array_length|length|depth|valid|(object_)?keys|contains\\w*|overlaps' +
+  '^([<>=!]+|[@?][>?@|&]?|<@|!?~~?\\*?|(char_|octet_)?length|[as]keys|map_(keys|size)' +
+    '|jsonb?_(depth|valid|(object_)?keys|contains\\w*|overlaps' +
     '|exists\\w*|path_(exists|match)|storage_size))$',
 );
 
@@ -65,15 +71,31 @@ export const isTrustedName = (name: string) =>
 /** What a built-in function or operator makes of its operands. */
 export function applied(call: Call, judge: Judge): Origin {
   const origins = call.args.map((arg) => judge.originOf(arg));
-  const intact = origins.find((origin) => origin.intact && origin.intact.is !== 'key')?.intact;
+  const intact = origins.find((origin) => origin.intact?.is === 'value')?.intact;
   if (intact?.is === 'value' && !call.windowed) {
     const own = (origin: Origin) =>
       origin.intact?.is === 'value' && origin.intact.pair === intact.pair ? origin.intact.origin : origin;
     return valueUnder(intact.pair, computed(call, origins.map(own), judge));
   }
-  const whole = call.call === AS_TEXT || keepsStart(call) || trimsSpaces(call) || joinsLines(call);
-  if (whole && origins[0] === STATEMENT && strictest(origins.slice(1)) === CONSTANT) return STATEMENT;
-  return call.call === AS_TEXT && origins[0]!.intact ? origins[0]! : computed(call, origins, judge);
+  if (origins.includes(STATEMENT)) return fromStatement(call, origins) ?? computed(call, origins, judge);
+  if (call.call === AS_TEXT && origins[0]!.intact?.is === 'key') return origins[0]!;
+  const below = (origin: Origin, keys: readonly string[]) =>
+    computed({ call: MEMBER, args: [call.args[0]!, ...keys.map((literal) => ({ literal }))] }, [origin], judge);
+  return fromRow(call, origins[0], below) ?? computed(call, origins, judge);
+}
+
+/** These give one of their operands as it is. */
+const PICKS = /^(coalesce|ifnull|nvl|nullif|min|max|any_value)$/;
+
+/** Someone's SQL stays that for as long as it starts where it did and is quoted as it was. */
+function fromStatement(call: Call, origins: readonly Origin[]): Origin | undefined {
+  if (LENGTHS.test(call.call) && origins.length === 1) return STORED;
+  const [first, ...others] = origins;
+  const isPlain = (origin: Origin) => origin === STATEMENT || origin === CONSTANT;
+  if (call.call === CHOICE) return first!.level < Level.Masked && others.every(isPlain) ? STATEMENT : undefined;
+  if (PICKS.test(call.call)) return origins.every(isPlain) ? STATEMENT : undefined;
+  const whole = call.call === AS_TEXT || keepsStart(call) || trimsSpaces(call) || joinsLines(call) || appendsText(call);
+  return whole && strictest(others) === CONSTANT ? STATEMENT : undefined;
 }
 
 /** A value that is masked unless the result also shows its key. */
@@ -91,13 +113,14 @@ export function chosen({ texts, rewritten }: Origin, keys: readonly (string | un
 function computed(expression: Call, origins: readonly Origin[], judge: Judge): Origin {
   const { call, args } = expression;
   const origin = changed(strictest(origins));
-  if (origin.level === Level.Masked || origin === CONSTANT || call === CARRY || call === AS_TEXT) return origin;
+  if (origin.level === Level.Masked || origin === CONSTANT || HANDS_ON.has(call)) return origin;
   if (call === MEMBER || CHOOSES.test(call)) return partOf(origin, expression, judge);
   if (DROPS_KEYS.test(call)) return doubted(`${call}() parts JSON values from their keys`);
   if (!origin.texts || DESCRIBES.test(call)) return STORED;
   if (/^jsonb?_array_elements_text$/.test(call)) return chosen(origin, [undefined]);
   if (call === BUILD || KEEPS_KEYS.test(call)) return call === BUILD || ADDS_KEYS.test(call) ? wrapped(origin) : origin;
-  if (MEASURES.test(call)) return STORED;
+  // A date's format is copied into the result.
+  if (MEASURES.test(call) && !(/_format$|^from_unixtime$/.test(call) && origins[1]?.texts)) return STORED;
   if (keepsStart(expression) || trimsSpaces(expression)) return origin;
   if (RESTYLES.test(call)) return { ...wrapped(origin), rewritten: true };
   if (origin.level === Level.Document) return doubted('it rewrites a whole JSON value, whose keys can then not be read');
@@ -146,6 +169,9 @@ function keepsStart({ call, args: [, from] }: Call): boolean {
 const trimsSpaces = ({ call, args }: Call) =>
   /^[bl]?trim$/.test(call) && args.length === 1 && !('args' in args[0]! && args[0].call === CARRY);
 
+const appendsText = ({ call, args }: Call) =>
+  (call === '||' || call === 'concat') && args.slice(1).every((arg) => 'literal' in arg && !arg.list);
+
 /** Every run of white space becomes a space, in PostgreSQL's words or MySQL's. With less, a comment could end in a string. */
 const ONE_LINE = /^(\\s\+, ,g|\\\\s\+, )$/;
 
@@ -171,6 +197,8 @@ function namesKey(expression: Expression, judge: Judge, depth = 0): boolean {
 /** Nothing for a key that is computed. */
 function literalsOf(key: Expression, parameters: readonly unknown[]): string[] | undefined {
   if ('literal' in key) return [key.literal];
+  // A sum is an array's subscript, never a key.
+  if ('args' in key && /^[-+]$/.test(key.call)) return [''];
   if (!('parameter' in key) || parameters.length === 0) return undefined;
   return (key.parameter === true ? parameters : [parameters[key.parameter - 1]]).map(String);
 }

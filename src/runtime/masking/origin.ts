@@ -24,6 +24,8 @@ export interface Origin {
 export type Intact =
   /** Someone's SQL, which can be shown without its literals. */
   | { readonly is: 'statement' }
+  /** A row that has a masked column, as a record or as a JSON object. */
+  | { readonly is: 'record' | 'object'; readonly shape: Shape }
   /** `pair` ties a JSON key to its value in the same row. `origin` is the value's where that key is not sensitive. */
   | { readonly is: 'key'; readonly pair: symbol }
   | { readonly is: 'value'; readonly pair: symbol; readonly origin: Origin };
@@ -99,6 +101,9 @@ export interface Shape {
 }
 
 export const unknownShape = (rest: Origin): Shape => ({ columns: [], rest, exact: false });
+
+/** Stands for something whose own definition is still being followed. */
+export const NO_ROWS = unknownShape(CONSTANT);
 
 export function wholeRow({ columns, rest }: Shape): Origin {
   const origin = changed(strictest([rest, ...columns.map((column) => column.origin)]));

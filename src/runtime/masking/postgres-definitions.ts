@@ -19,7 +19,8 @@ interface ColumnRow {
   view: string | null;
   name: string;
   type: string;
-  fields: string | null;
+  options: string | null;
+  own: string | null;
   generated: string | null;
 }
 
@@ -27,6 +28,8 @@ interface RoutineRow {
   n: number;
   language: string;
   body: string;
+  defaults: string | null;
+  settings: string | null;
 }
 
 /** The names as rows of `w`. Inside a subquery their number is hidden from the planner, which then keeps one plan for all. */
@@ -40,14 +43,20 @@ export const NAMED_RELATION = sql`pg_catalog.pg_class c WHERE c.relname = w.name
   THEN pg_catalog.pg_table_is_visible(c.oid)
   ELSE c.relnamespace = (SELECT s.oid FROM pg_catalog.pg_namespace s WHERE s.nspname = w.schema::name) END`;
 
+/** Of the type of `a`: its name if it is a domain, the composite type beneath its arrays and domains, and whether it has none. */
+const OWN_TYPE = sql`
+  SELECT pg_catalog.json_build_array(CASE t.typtype WHEN 'd' THEN t.typname END,
+    nullif(greatest(t.typrelid, u.typrelid, v.typrelid, x.typrelid), 0)::regclass, t.typtype = 'c')::text
+  FROM pg_catalog.pg_type t LEFT JOIN pg_catalog.pg_type u ON u.oid = greatest(t.typbasetype, t.typelem)
+    LEFT JOIN pg_catalog.pg_type v ON v.oid = greatest(u.typbasetype, u.typelem)
+    LEFT JOIN pg_catalog.pg_type x ON x.oid = greatest(v.typbasetype, v.typelem)
+  WHERE t.oid = a.atttypid`;
+
 const columnsOf = (wanted: readonly Wanted[]) => sql`
   SELECT w.n, r.oid AS id, a.attnum AS number, a.atttypid >= ${FIRST_USER_OID} AS own_type,
     r.schema, r.parent, CASE WHEN a.attnum = 1 THEN r.view END AS view, a.attname AS name,
     pg_catalog.format_type(a.atttypid, NULL) AS type,
-    CASE WHEN a.atttypid >= ${FIRST_USER_OID} THEN (
-      SELECT pg_catalog.json_agg(f.attname)::text FROM pg_catalog.pg_attribute f WHERE f.attnum > 0 AND f.attrelid = (
-        SELECT coalesce((SELECT e.typrelid FROM pg_catalog.pg_type e WHERE e.oid = t.typelem), t.typrelid)
-        FROM pg_catalog.pg_type t WHERE t.oid = a.atttypid)) END AS fields,
+    a.attfdwoptions::text AS options, CASE WHEN a.atttypid >= ${FIRST_USER_OID} THEN (${OWN_TYPE}) END AS own,
     CASE WHEN a.atthasdef THEN (
       SELECT pg_catalog.pg_get_expr(d.adbin, d.adrelid) FROM pg_catalog.pg_attrdef d
       WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum AND d.adbin::text LIKE '%{VAR %') END AS generated
@@ -58,20 +67,31 @@ const columnsOf = (wanted: readonly Wanted[]) => sql`
       CASE WHEN c.relkind IN ('v', 'm') AND c.oid >= ${FIRST_USER_OID} THEN pg_catalog.pg_get_viewdef(c.oid) END AS view
     FROM ${NAMED_RELATION} OFFSET 0) r
   CROSS JOIN LATERAL (
-    SELECT a.attrelid, a.attnum, a.attname, a.atttypid, a.atthasdef FROM pg_catalog.pg_attribute a
+    SELECT a.attrelid, a.attnum, a.attname, a.atttypid, a.atthasdef, a.attfdwoptions FROM pg_catalog.pg_attribute a
     WHERE a.attrelid = r.oid AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum OFFSET 0) a`;
+
+const isOperator = (name: readonly string[]) => /^[-+*/<>=~!@#%^&|`?]+$/.test(name.at(-1)!);
+const SYNTAX = /^\([a-z]+\)$/;
+/** Looking these up would cost nearly every query a statement. */
+const USUAL_OPERATORS = /^([-+*/%^<>=&|?]|<[=>@]|>=|\|\||!?~~?\*?|[-#]>>?|@[>@?]|&&|\?[|&]|<[-=#+]>)$/;
+
+const NAMED_OR_BEHIND_OPERATOR = sql`p.oid = ANY (ARRAY(SELECT f.oid FROM pg_catalog.pg_proc f WHERE f.proname = w.name
+  UNION ALL SELECT o.oprcode::oid FROM pg_catalog.pg_operator o WHERE o.oprname = w.name))`;
 
 /** An aggregate's work is done by its transition and final functions, so those stand as its body. */
 const routinesOf = (wanted: readonly Wanted[]) => sql`
-  SELECT w.n, p.language, p.body FROM ${namesAsRows(wanted.map(({ name }) => name))}
+  SELECT w.n, p.* FROM ${namesAsRows(wanted.map(({ name }) => name))}
   CROSS JOIN LATERAL (
     SELECT (SELECT l.lanname FROM pg_catalog.pg_language l WHERE l.oid = p.prolang) AS language,
       CASE p.prosrc WHEN '' THEN pg_catalog.pg_get_functiondef(p.oid)
         WHEN 'aggregate_dummy' THEN (
           SELECT g.aggtransfn || ' ' || g.aggfinalfn::text FROM pg_catalog.pg_aggregate g WHERE g.aggfnoid = p.oid)
-        ELSE p.prosrc END AS body
+        ELSE p.prosrc END AS body,
+      pg_catalog.pg_get_expr(p.proargdefaults, 0) AS defaults,
+      CASE WHEN p.prosrc <> '' THEN pg_catalog.array_to_string(p.proconfig, pg_catalog.chr(10)) END AS settings
     FROM pg_catalog.pg_proc p
-    WHERE p.proname = w.name AND p.oid >= ${FIRST_USER_OID}
+    WHERE ${wanted.some(({ name }) => isOperator(name)) ? NAMED_OR_BEHIND_OPERATOR : sql`p.proname = w.name`}
+      AND p.oid >= ${FIRST_USER_OID}
       AND (w.schema IS NULL OR p.pronamespace = (SELECT s.oid FROM pg_catalog.pg_namespace s WHERE s.nspname = w.schema::name))
       AND (SELECT true FROM pg_catalog.pg_depend d
         WHERE d.classid = 'pg_catalog.pg_proc'::regclass AND d.objid = p.oid AND d.deptype = 'e' LIMIT 1) IS NULL
@@ -100,14 +120,17 @@ export function postgresDefinitions({ parser }: PostgresDialect, database: strin
 
   function relation(rows: readonly ColumnRow[], name: readonly string[]): Relation {
     const { id, schema, view, parent } = rows[0]!;
-    const columns = rows.map(({ name, type, number, own_type, fields, generated }) => {
+    const columns = rows.map(({ name, type, number, own_type, options, own, generated }) => {
+      const [domain, rowType, alone]: [string?, string?, boolean?] = own ? JSON.parse(own) : [];
+      const remote = options && /[{,]"?column_name=([^,}]*)/.exec(options)?.[1];
       const query = generated === null ? undefined : outlined(`SELECT ${generated}`);
       return {
         name,
         type,
         number,
         ownType: own_type,
-        fields: fields ? JSON.parse(fields) : [],
+        row: rowType ? { type: partsOf(rowType), alone: alone! } : undefined,
+        otherNames: [domain, remote].filter((other) => typeof other === 'string'),
         generated: typeof query === 'object' ? { query } : query,
       };
     });
@@ -121,21 +144,27 @@ export function postgresDefinitions({ parser }: PostgresDialect, database: strin
   }
 
   /** Each statement's query is followed where it parses once its INTO is gone. The rest is known only by its names. */
-  function routine({ language, body }: RoutineRow): Routine {
+  function routine({ language, body, defaults, settings }: RoutineRow): Routine {
     if (!/^(sql|plpgsql|internal|c)$/.test(language) || /\bexecute\b/i.test(body)) return { looseNames: [] };
     const queries: Query[] = [];
-    const loose = body.split(';').map((statement) => {
+    const loose = [...body.split(';'), ...(defaults ? [`SELECT ${defaults}`] : [])].map((statement) => {
       const start = statement.search(/\(*\s*\b(select|with)\b/i);
       const query =
         start < 0 ? 'hidden' : outlined(statement.slice(start).replace(/\binto\s+(strict\s+)?\w+(\s*,\s*\w+)*/i, ' '));
       return query === 'hidden' ? statement : (queries.push(query), statement.slice(0, start));
     });
-    return { queries, looseNames: [...new Set(loose.join(' ').match(DOTTED_NAME))].map(partsOf) };
+    const searchPath = settings ? /^search_path=(.*)/m.exec(settings)?.[1] : undefined;
+    return {
+      queries,
+      looseNames: [...new Set(loose.join(' ').match(DOTTED_NAME))].map(partsOf),
+      searchPath: searchPath ? partsOf(searchPath) : undefined,
+    };
   }
 
   return {
     locksDefinitions: true,
-    isBuiltIn: (name) => !/^[\p{L}_]/u.test(name.at(-1)!) || (name[0] === 'pg_catalog' && !whyRefused(name.at(-1)!)),
+    isBuiltIn: (name) =>
+      SYNTAX.test(name.at(-1)!) || USUAL_OPERATORS.test(name.at(-1)!) || (name[0] === 'pg_catalog' && !whyRefused(name.at(-1)!)),
     lookup(wanted) {
       const [relations, routines] = (['relation', 'routine'] as const).map((kind) =>
         wanted.filter((one) => one.kind === kind),

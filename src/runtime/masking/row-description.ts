@@ -15,7 +15,7 @@ export function proofFor(
   const tables = remembered.filter(
     (found): found is Relation => 'columns' in found && found.id !== undefined && !found.view && !found.parent,
   );
-  const stored = tables.every(({ columns }) => columns.every(({ generated, fields = [] }) => !generated && fields.length === 0));
+  const stored = tables.every(({ columns }) => columns.every(({ generated, row }) => !generated && !row));
   const direct = select.sources.every((source) => 'table' in source && source.columns.length === 0);
   const picked = select.items.map(({ value }) => ('column' in value ? (value.star ? '*' : value.column.at(-1)) : undefined));
   const stars = picked.includes('*');

@@ -1,6 +1,7 @@
 import { groupBy } from '../../engines/catalog';
 import { ANY_NAME, type Item } from '../../sql/outline/outline';
-import { doubted, strictest, unnamed, wholeRow, type Origin, type Output, type Shape } from './origin';
+import { doubted, strictest, unnamed, type Origin, type Output, type Shape } from './origin';
+import { rowValue } from './row-values';
 
 /** One source of a query. Its columns are worked out only if the query takes a value from it. */
 export interface Binding {
@@ -44,7 +45,7 @@ export class Scope {
   }
 
   /** Nothing for a name that no source can have. Where several can, all of them count. */
-  column(name: string, among = this.bindings): Origin | undefined {
+  column(name: string, among = this.bindings, orRow = this.naming.hasRowValues): Origin | undefined {
     const { fold, guess } = this.naming;
     const folded = fold(name);
     const shapes = among.map((binding) => binding.shape());
@@ -54,11 +55,13 @@ export class Scope {
     const loose = shapes.flatMap(unnamed).filter(Boolean);
     if (loose.length > 0) origins.push(guess(name, strictest(loose)));
     if (known.length === 0 && among === this.bindings) {
+      // A column further out comes before a row, and the nearest row before any other.
+      const row = orRow ? this.row(name) : undefined;
       const further = [
         this.aliases.get(folded),
         this.aliases.get(ANY_NAME),
-        this.outer?.column(name),
-        this.naming.hasRowValues ? this.row(name) : undefined,
+        this.outer?.column(name, undefined, orRow && !row),
+        row,
       ];
       if (this.unaliased.length > 0 && MADE_UP_NAME.test(folded)) origins.push(strictest(this.unaliased));
       origins.push(...further.filter((origin) => origin !== undefined));
@@ -105,7 +108,7 @@ export class Scope {
 
   private row(source: string): Origin | undefined {
     const own = this.named(source);
-    return own.length > 0 ? strictest(own.map((binding) => wholeRow(binding.shape()))) : undefined;
+    return own.length > 0 ? strictest(own.map((binding) => rowValue(binding.shape()))) : undefined;
   }
 
   private named(source: string): Binding[] {

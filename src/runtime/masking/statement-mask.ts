@@ -5,11 +5,12 @@ import { outlineOf } from '../../sql/outline/outline-of';
 import type { CheckedStatement } from '../../sql/statement';
 import type { Database } from '../database';
 import { maskCells } from './cell-by-cell';
-import { maskDocument } from './documents';
+import { quotesDocument } from './documents';
 import { Inquiry, type Forecast } from './inquiry';
 import { maskListing } from './listings';
-import { mayQuoteRows, withoutConstants, withoutValues } from './messages';
+import { mayQuoteRows, quotesBrokenJson, withoutValues } from './messages';
 import { CONSTANT, Level, originsOf, STATEMENT, strictest, type Origin } from './origin';
+import { withoutConstants } from './plan-constants';
 import type { MaskRules } from './rules';
 import { maskStatistics } from './statistics';
 
@@ -59,16 +60,12 @@ export class StatementMask {
       const isOnStatistics = tree && 'SelectStmt' in tree && statement.text.includes('pg_stats');
       const done = isOnStatistics ? await maskStatistics(this.database, this.scope, tree.SelectStmt, result) : [];
       const agreed = names.map((_, index) => (done.includes(index) ? CONSTANT : ofAll(origins.map((each) => each[index]))));
-      return this.database.masking.rows(
-        result,
-        agreed.map((_, index) => maskCells(this.database, result, agreed, index)),
-      );
+      return this.database.masking.rows(result, maskCells(this.database, result, agreed));
     }
     // PostgreSQL's planner reads no row, unless a function does.
-    const quotes = traces.some(
-      ({ touched, callsRoutine }) => touched.level >= Level.Document && (callsRoutine || !inquiry.postgres),
-    );
-    return quotes && this.database.server.engine !== 'doris' ? this.maskPlan(result) : result;
+    const read = traces.filter(({ callsRoutine }) => callsRoutine || !inquiry.postgres).map(({ touched }) => touched);
+    const { level } = strictest(read);
+    return level > Level.Constant && this.database.server.engine !== 'doris' ? this.maskPlan(result, level) : result;
   }
 
   async applyToError(error: unknown): Promise<unknown> {
@@ -76,15 +73,18 @@ export class StatementMask {
     const readsNoRow = this.statement.kind === 'show' && !/\(/.test(this.statement.text);
     if (readsNoRow || !mayQuoteRows(error, this.inquiry.postgres)) return error;
     const trace = await this.inquiry.settle(new Map(), true).catch(() => undefined);
-    const holdsKey = maskDocument(error.message, this.rules, () => {}) !== error.message;
-    return trace && trace.touched.level < Level.Document && !holdsKey ? error : withoutValues(error);
+    const risky = quotesBrokenJson(error) ? Level.Stored : Level.Document;
+    return trace && trace.touched.level < risky && !quotesDocument(error.message, this.rules) ? error : withoutValues(error);
   }
 
-  private maskPlan(result: RowSet): RowSet {
+  /** `level` is that of the most sensitive thing that the planner can have read. */
+  private maskPlan(result: RowSet, level: number): RowSet {
     const written = [this.statement.text, ...this.statement.values].join('\n');
+    const hides = (constant: string) =>
+      (level >= Level.Document || quotesDocument(constant, this.rules)) && !written.includes(constant);
     for (const row of result.rows) {
       row.forEach((cell, index) => {
-        if (typeof cell === 'string' && (row[index] = withoutConstants(cell, written)) !== cell)
+        if (typeof cell === 'string' && (row[index] = withoutConstants(cell, hides)) !== cell)
           this.database.masking.note('constants in the plan');
       });
     }

@@ -1,12 +1,14 @@
 import { foldName } from '../../sql/mysql/tokens';
-import { IGNORE, nameOf, RECODE } from '../../sql/outline/outline';
-import type { Call, Cte, Expression, Query, Select, Source } from '../../sql/outline/outline';
-import { ownOrigin, viewOrigin } from './column-origins';
-import { keyOf, type Definitions, type Relation, type Routine, type Wanted } from './definitions';
+import { IGNORE, nameOf, RECODE, VARIABLE } from '../../sql/outline/outline';
+import type { Call, Expression, Item, Query, Select, Source } from '../../sql/outline/outline';
+import { ctesNamed, ctesOf, type Ctes } from './ctes';
+import { DefinedShapes, type Follower, type Place } from './defined-shapes';
+import type { Definitions } from './definitions';
 import { eachIn, functionRows, pairedAnew } from './function-rows';
 import { applied, isCount, isTrustedName } from './operations';
 import { changed, combined, CONSTANT, doubted, idOf, Level, renamed, SENSITIVE, STORED, strictest } from './origin';
-import { TEXT, unknownShape, wholeRow, wrapped, type Origin, type Output, type Shape, type StoredText } from './origin';
+import { unknownShape, wholeRow, wrapped, type Origin, type Output, type Shape, type StoredText } from './origin';
+import { fieldsTaken, recordIn, rowValue } from './row-values';
 import type { MaskRules } from './rules';
 import { Scope, type Naming } from './scope';
 import { statementRows, statementValue } from './statement-sources';
@@ -24,51 +26,25 @@ export interface Setting {
   isBuiltIn(name: readonly string[], quoted?: boolean): boolean;
 }
 
-/** One WITH clause by folded name, of which the first `visible` are in sight. */
-interface Ctes {
-  readonly byName: Map<string, { name: string; index: number; shape(): Shape }[]>;
-  readonly visible: number;
-  readonly outer: Ctes | undefined;
-}
-
-/** The nearest comes last. */
-function ctesNamed(folded: string, ctes: Ctes | undefined): { name: string; shape(): Shape }[] {
-  if (!ctes) return [];
-  return [...ctesNamed(folded, ctes.outer), ...(ctes.byName.get(folded) ?? []).filter(({ index }) => index < ctes.visible)];
-}
-
-/** What the table names in a query mean. */
-interface Place {
-  readonly ctes?: Ctes;
-  readonly home?: readonly string[];
-  /** Inside a function, a name that no source has is a parameter or a variable. */
-  readonly inRoutine?: boolean;
-  readonly inView?: boolean;
-}
-
 const TOP: Place = {};
-const NO_ROWS = unknownShape(CONSTANT);
 const MOST_STEPS = 2_000_000;
 const SYSTEM_COLUMNS = /^(ctid|[xc]m(in|ax)|tableoid|gp_segment_id)$/;
+/** MariaDB's system-versioned tables have these without declaring them. */
+const PERIOD_COLUMNS = /^row_(start|end)$/i;
 /** The columns of built-in functions, and casts that change no text. */
 const USUAL_FIELDS = /^(key|value|ordinality|name|text)$/;
 const HIDDEN_COLUMNS = /^(_rowid|__doris_row_store_col__)$/i;
 
-/** The shapes of tables that rest on nothing else. */
-const plainShapes = new WeakMap<Relation, { rules: MaskRules; shape: Shape }>();
-
 /** Follows each column of a query back to the tables that its values come from. One tracer serves one pass. */
-export class Tracer {
-  /** Every definition that the pass asked for, whether or not it was there. */
-  readonly wanted = new Map<string, Wanted>();
+export class Tracer implements Follower {
+  readonly defined: DefinedShapes;
   /** The most sensitive thing that the pass came across. */
   touched = CONSTANT;
   callsRoutine = false;
   /** Present if the query cuts a text: those that `findings` lacks. */
   unexamined: Map<string, StoredText> | undefined;
+  readonly naming: Naming;
   private hasPairs = false;
-  private readonly shapes = new Map<string, Shape | undefined>();
-  private readonly naming: Naming;
   private steps = 0;
 
   constructor(private readonly setting: Setting) {
@@ -77,41 +53,21 @@ export class Tracer {
       hasRowValues: setting.postgres,
       guess: (name, origin) => (origin !== CONSTANT && setting.rules.hidesField(name) ? strictest([origin, SENSITIVE]) : origin),
     };
+    this.defined = new DefinedShapes(setting, this);
   }
 
   query(query: Query, place = TOP, outer?: Scope): Shape {
     // A RangeError, like that of a full stack, means that the statement cannot be followed.
     if ((this.steps += 1 + query.ctes.length) > MOST_STEPS) throw new RangeError('Too many steps');
-    const byName: Ctes['byName'] = new Map();
-    const seeing = (visible: number): Place => ({ ...place, ctes: { byName, visible, outer: place.ctes } });
-    const inner = query.ctes.length > 0 ? seeing(Infinity) : place;
-    query.ctes.forEach((cte, index) => {
-      const folded = this.naming.fold(cte.name);
-      if (!byName.has(folded)) byName.set(folded, []);
-      byName.get(folded)!.push({ name: cte.name, index, shape: this.cte(cte, query.recursive ? inner : seeing(index), outer) });
-    });
+    const inner = query.ctes.length > 0 ? this.withCtes(query, place, outer) : place;
     return combined(
       query.branches.map((branch) => ('items' in branch ? this.select(branch, inner, outer) : this.query(branch, inner, outer))),
     );
   }
 
-  /** A recursive one is followed again until nothing more flows into its columns. */
-  private cte({ query, columns }: Cte, place: Place, outer: Scope | undefined): () => Shape {
-    let shape: Shape | undefined;
-    let [running, recurs] = [false, false];
-    const extent = ({ level, texts, rewritten }: Origin = CONSTANT) => [level, texts?.length, rewritten];
-    const levels = (of?: Shape) => of && [of.rest, ...of.columns.map(({ origin }) => origin)].map(extent).join();
-    return () => {
-      if (running) recurs = true;
-      if (running || shape) return shape ?? NO_ROWS;
-      running = true;
-      for (let before; !shape || (recurs && levels(shape) !== before);) {
-        before = levels(shape);
-        shape = renamed(this.query(query, place, outer), columns);
-      }
-      running = false;
-      return shape;
-    };
+  private withCtes(query: Query, place: Place, outer: Scope | undefined): Place {
+    const follow = (body: Query, ctes: Ctes) => this.query(body, { ...place, ctes }, outer);
+    return { ...place, ctes: ctesOf(query, place.ctes, this.naming.fold, follow) };
   }
 
   private select(select: Select, place: Place, outer: Scope | undefined): Shape {
@@ -135,9 +91,7 @@ export class Tracer {
     let exact = true;
     for (const item of select.items) {
       const { name, value, spreads } = item;
-      const each = spreads && eachIn(value);
-      const stars = 'column' in value && value.star && !spreads && scope.star(value.column.at(-1));
-      const shapes = each ? [this.rowsOf({ call: each }, scope, place)] : stars;
+      const shapes = this.spread(item, scope, place);
       if (shapes) {
         for (const shape of shapes) {
           for (const column of shape.columns) columns.push(column);
@@ -148,15 +102,27 @@ export class Tracer {
         continue;
       }
       const origin = this.expression(value, scope, place);
-      if (spreads) rests.push(origin);
+      if (spreads) rests.push(changed(origin));
       else columns.push({ name, origin });
       if (!this.setting.postgres) scope.addItem(item, origin);
     }
     if (this.setting.thorough) {
-      for (const binding of scope.bindings) binding.shape();
+      const shapes = scope.bindings.map((binding) => binding.shape());
+      // A natural join compares columns that it does not name.
+      if (select.mergesColumns) for (const shape of shapes) this.touch(wholeRow(shape));
       for (const condition of select.conditions) this.expression(condition, scope, place);
     }
     return { columns, rest: rests.length > 0 ? strictest(rests) : undefined, exact: exact && rests.length === 0 };
+  }
+
+  /** What a star stands for, where that is known column by column. */
+  private spread({ value, spreads }: Item, scope: Scope, place: Place): Shape[] | undefined {
+    if (!spreads) return 'column' in value && value.star ? scope.star(value.column.at(-1)) : undefined;
+    const each = eachIn(value);
+    if (each) return [this.rowsOf({ call: each }, scope, place)];
+    const [row, key] = 'args' in value && value.fields ? value.args : [];
+    const record = row && !key && 'column' in row ? recordIn(this.expression(row, scope, place)) : undefined;
+    return record && [record];
   }
 
   private source(source: Source, place: Place, outer: Scope | undefined, beside: () => Scope): Shape {
@@ -178,22 +144,24 @@ export class Tracer {
   private rowsOf(source: Parameters<typeof functionRows>[0], scope: Scope, place: Place): Shape {
     const shape = functionRows(source, (expression) => this.expression(expression, scope, place), this.naming);
     this.hasPairs ||= shape.columns.some(({ origin }) => origin.intact);
+    // A value that does not fit its column's type is quoted, whether or not the column is used.
+    if (source.fields?.length) this.touch(wholeRow(shape));
     return shape;
   }
 
-  private table(name: readonly string[], place: Place): Shape {
+  table(name: readonly string[], place: Place): Shape {
     const { fold } = this.naming;
     const namesakes = name.length === 1 ? ctesNamed(fold(name[0]!), place.ctes) : [];
     if (namesakes.length > 0 && namesakes.at(-1)!.name === name[0]) return namesakes.at(-1)!.shape();
     // Whether letter case tells a CTE from a table depends on the server's settings.
-    const shapes = [...namesakes.map((cte) => cte.shape()), this.defined('relation', name, place)].filter(
+    const shapes = [...namesakes.map((cte) => cte.shape()), this.defined.shape('relation', name, place)].filter(
       (shape) => shape !== undefined,
     );
     if (shapes.length === 0) return unknownShape(doubted(`the columns of ${name.join('.')} could not be read`));
     return shapes.length === 1 ? shapes[0]! : unknownShape(strictest(shapes.map(wholeRow)));
   }
 
-  private expression(expression: Expression, scope: Scope, place: Place): Origin {
+  expression(expression: Expression, scope: Scope, place: Place): Origin {
     this.steps++;
     if ('column' in expression) return this.touch(this.column(expression.column, expression.star, scope, place));
     if ('query' in expression) return wholeRow(this.query(expression.query, place, scope));
@@ -203,7 +171,7 @@ export class Tracer {
 
   private column(path: readonly string[], star: boolean | undefined, scope: Scope, place: Place): Origin {
     const [name = '', source] = path.toReversed();
-    if (star) return strictest(scope.star(path.at(-1)).map(wholeRow));
+    if (star) return strictest(scope.star(path.at(-1)).map((shape) => rowValue(shape)));
     const { postgres, rules } = this.setting;
     if (source === undefined)
       return scope.column(name) ?? (HIDDEN_COLUMNS.test(name) ? doubted(`${name} stands for other columns`) : unbound(place));
@@ -211,7 +179,8 @@ export class Tracer {
     // A view's definition writes every call with parentheses.
     if (origin && postgres && !place.inView && name !== source && scope.mayCall(source, name))
       return this.orCalled(origin, [name], origin, place);
-    if (origin || (postgres && SYSTEM_COLUMNS.test(name))) return origin ?? CONSTANT;
+    if (origin || (postgres ? SYSTEM_COLUMNS.test(name) : PERIOD_COLUMNS.test(name) && scope.has(source)))
+      return origin ?? CONSTANT;
     // PostgreSQL reads `t.name` as `name(t)` when there is no such column. Doris reads it as a field of the column `t`.
     if (postgres && scope.has(source)) return this.call({ call: name, args: [{ column: [source], star: true }] }, scope, place);
     const parts = path.map((part) => scope.column(part) && (rules.hidesField(name) ? SENSITIVE : scope.column(part)));
@@ -221,6 +190,8 @@ export class Tracer {
 
   private call(call: Call, scope: Scope, place: Place): Origin {
     const originOf = (arg: Expression) => this.expression(arg, scope, place);
+    // A caller cannot set one, so what it holds was left there by a function. A function's own reads are followed anyway.
+    if (call.call === VARIABLE) return place.inRoutine ? STORED : doubted('a function can leave any value in a variable');
     // PostgreSQL lets a user overload `count`, but `count(*)` is always the server's.
     const surelyBuiltIn = call.call === 'count' && (this.setting.postgres ? call.args.length === 0 : !call.quoted);
     if (isCount(call) && (call.call === IGNORE || surelyBuiltIn || !this.ownRoutine(call, place))) {
@@ -230,12 +201,21 @@ export class Tracer {
     const each = eachIn(call);
     if (each && call.args.length === 2 && 'literal' in call.args[1]! && call.args[1].literal === 'key')
       return changed(this.rowsOf({ call: each }, scope, place).columns[0]?.origin ?? SENSITIVE);
-    if (!call.fields?.length || place.inView) return this.result(call, originOf, place);
-    const holder = originOf(call.args[0]!);
-    const member = this.result(call, (arg) => (arg === call.args[0] ? holder : originOf(arg)), place);
-    const [row] = call.args;
-    const hasField = 'column' in row! && row.column.length === 1 && scope.hasField(row.column[0]!, call.fields[0]!);
-    return this.orCalled(member, call.fields.slice(Number(hasField)), holder, place);
+    return call.fields?.length ? this.field(call, scope, place) : this.result(call, originOf, place);
+  }
+
+  /** PostgreSQL's `(x).a.b`. */
+  private field(call: Call, scope: Scope, place: Place): Origin {
+    const [row, ...keys] = call.args as [Expression, ...Expression[]];
+    const all = call.fields!;
+    const [holder, taken] = fieldsTaken(this.expression(row, scope, place), all.length === keys.length ? all : []);
+    const fields = all.slice(taken);
+    if (fields.length === 0) return holder;
+    const rest = { ...call, args: [row, ...keys.slice(taken)], fields };
+    const member = this.result(rest, (arg) => (arg === row ? holder : this.expression(arg, scope, place)), place);
+    if (place.inView) return member;
+    const hasField = taken === 0 && 'column' in row && row.column.length === 1 && scope.hasField(row.column[0]!, fields[0]!);
+    return this.orCalled(member, fields.slice(Number(hasField)), holder, place);
   }
 
   /** PostgreSQL reads `(x).name` as `name(x)` where `x` has no such field. */
@@ -251,7 +231,7 @@ export class Tracer {
 
   private ownRoutine({ call, schema, quoted }: Call, place: Place): Shape | undefined {
     const name = schema === undefined ? [call] : [schema, call];
-    return this.setting.isBuiltIn(name, quoted) ? undefined : this.defined('routine', name, place);
+    return this.setting.isBuiltIn(name, quoted) ? undefined : this.defined.shape('routine', name, place);
   }
 
   private result(call: Call, originOf: (arg: Expression) => Origin, place: Place): Origin {
@@ -273,7 +253,7 @@ export class Tracer {
     return foreign && origin.level < Level.Masked ? foreign : strictest([origin, own && wholeRow(own)]);
   }
 
-  private cut(origin: Origin): Origin {
+  cut(origin: Origin): Origin {
     if (!origin.texts) return origin;
     this.unexamined ??= new Map();
     for (const text of origin.texts) {
@@ -282,85 +262,6 @@ export class Tracer {
       if (finding === undefined) this.unexamined.set(idOf(text), text);
     }
     return { ...wrapped(origin), rewritten: true };
-  }
-
-  /** Nothing for a name that means nothing. */
-  private defined(kind: Wanted['kind'], written: readonly string[], { home = [] }: Place): Shape | undefined {
-    const wanted = { kind, name: [...home.slice(0, Math.max(0, home.length + 1 - written.length)), ...written] };
-    const key = keyOf(wanted);
-    if (this.shapes.has(key)) return this.shapes.get(key);
-    this.wanted.set(key, wanted);
-    // One that leads back to itself adds nothing new the second time.
-    this.shapes.set(key, NO_ROWS);
-    const shapes = this.setting.definitions
-      .get(key)
-      ?.map((found) => ('columns' in found ? this.relation(found) : this.routine(found, written)));
-    const unread = unknownShape(doubted(`the definition of ${written.join('.')} could not be read`));
-    const shape = !shapes ? unread : shapes.length > 1 ? unknownShape(strictest(shapes.map(wholeRow))) : shapes[0];
-    this.shapes.set(key, shape);
-    return shape;
-  }
-
-  private relation(relation: Relation): Shape {
-    const { path, columns, view, home, parent, partial } = relation;
-    const { rules, postgres, findings } = this.setting;
-    if (!findings && plainShapes.get(relation)?.rules === rules) return plainShapes.get(relation)!.shape;
-    const place = { home, inView: true };
-    const hidden = (what: string) =>
-      doubted(`the definition of ${what} cannot be read${postgres ? '' : ' (it needs SHOW VIEW)'}`);
-    const beneath = view === 'hidden' ? unknownShape(hidden(`the view ${path.at(-1)}`)) : view && this.query(view, place);
-    const inView =
-      beneath &&
-      renamed(
-        beneath,
-        columns.map(({ name }) => name),
-      ).columns;
-    const inParent = parent && this.table(parent, place).columns;
-    const scope = new Scope(this.naming, undefined);
-    const outputs = columns.map((column, index) => {
-      const own = ownOrigin(relation, column, rules, findings !== undefined);
-      const inherited = inParent?.find(({ name }) => name === column.name)?.origin;
-      if (inView?.[index]) return { name: column.name, origin: viewOrigin(own, inView[index].origin, path, column) };
-      // A partition's values are its own to sample.
-      return { name: column.name, origin: own !== CONSTANT && inherited?.level === Level.Masked ? inherited : own };
-    });
-    const shape = { columns: outputs, exact: !partial };
-    scope.bindings.push({ name: path.at(-1), shape: () => shape });
-    // A generated column can use an earlier one, and what it uses is touched only if the column itself is.
-    const { touched } = this;
-    columns.forEach(({ name, generated }, index) => {
-      if (!generated || outputs[index]!.origin === CONSTANT) return;
-      const origin = generated === 'hidden' ? hidden(name) : this.expression(generated, scope, place);
-      outputs[index]!.origin = strictest([outputs[index]!.origin, origin]);
-    });
-    this.touched = touched;
-    if (!findings && !view && !parent && !columns.some(({ generated }) => generated)) plainShapes.set(relation, { rules, shape });
-    // A MySQL view's columns are those of its query.
-    return columns.length === 0 && beneath ? this.named(beneath, path) : shape;
-  }
-
-  private named(shape: Shape, path: readonly string[]): Shape {
-    const columns = shape.columns.map(({ name, origin }) => {
-      const ruling = this.setting.rules.column([...path, name ?? '']);
-      if (ruling === 'exempt') return { name, origin: CONSTANT };
-      if (ruling === 'masked' && origin.level === Level.Stored) return { name, origin: SENSITIVE };
-      return { name, origin: name && origin.texts?.length ? viewOrigin(TEXT, origin, path, { name, type: '' }) : origin };
-    });
-    return { ...shape, columns };
-  }
-
-  private routine({ queries, looseNames, home }: Routine, name: readonly string[]): Shape {
-    if (!queries) return unknownShape(doubted(`what ${name.join('.')}() reads cannot be worked out`));
-    const place = { home, inRoutine: true };
-    const origins = queries.map((query) => wholeRow(this.query(query, place)));
-    for (const parts of looseNames) {
-      if (this.setting.rules.hidesField(parts.at(-1)!)) origins.push(SENSITIVE);
-      const kinds = this.setting.isBuiltIn(parts) ? (['relation'] as const) : (['relation', 'routine'] as const);
-      for (const shape of kinds.map((kind) => this.defined(kind, parts, place))) if (shape) origins.push(wholeRow(shape));
-    }
-    // What it reads can pass through its variables, and be cut there.
-    const origin = this.cut(strictest(origins));
-    return unknownShape(origin.level === Level.Masked ? doubted(`${name.join('.')}() can read a masked column`) : origin);
   }
 
   private touch(origin: Origin): Origin {

@@ -64,13 +64,15 @@ export type Expression =
   /** A dotted name. `star` follows it with `.*`. */
   | { readonly column: readonly string[]; readonly star?: boolean }
   | { readonly query: Query }
-  /** The text of a string. Any other constant has none. */
-  | { readonly literal: string; readonly number?: number }
+  /** The text of a string. Any other constant has none. An array has a `list`, which is empty if its elements are not known. */
+  | { readonly literal: string; readonly number?: number; readonly list?: readonly string[] }
   /** Its number, where the dialect writes one. */
   | { readonly parameter: number | true };
 
-/** Syntax that hands its operands on as they are, such as CASE, a cast or a row. */
+/** Syntax that hands its operands on as they are, such as a cast or an array. */
 export const CARRY = '(carry)';
+/** CASE or IF: the first operand holds all the conditions, and the value is one of the others. */
+export const CHOICE = '(choice)';
 /** A cast to text, which changes no character of a text. */
 export const AS_TEXT = '(text)';
 /** Syntax that puts its operands under names of its own, such as ROW or JSON_OBJECT. */
@@ -81,6 +83,26 @@ export const IGNORE = '(ignore)';
 export const MEMBER = '(member)';
 /** Syntax that encodes its operands anew. */
 export const RECODE = '(recode)';
+/** A user variable of the MySQL family. */
+export const VARIABLE = '(variable)';
+
+export const ignored = (...args: Expression[]): Expression => ({ call: IGNORE, args });
+
+export const choiceOf = (conditions: readonly Expression[], values: readonly Expression[]): Expression => ({
+  call: CHOICE,
+  args: [{ call: CARRY, args: conditions }, ...values],
+});
+
+export const LENGTHS = /^(char_|character_|octet_)?length$/;
+
+/** In these aggregates a condition only chooses the rows that count, as it would in FILTER or WHERE. */
+export const TALLIES = /^(sum|avg|bool_(and|or)|every)$/;
+
+export function tallied(expression: Expression): Expression {
+  if (!('args' in expression && expression.call === CHOICE)) return expression;
+  const [conditions, ...values] = expression.args;
+  return { call: CHOICE, args: [ignored(conditions!), ...values.map(tallied)] };
+}
 
 /** The `likelyName` of an item whose alias the server rewrites. */
 export const ANY_NAME = '(any)';
@@ -95,6 +117,9 @@ export function queryOf(...branches: (Select | Query)[]): Query {
   return { ctes: [], recursive: false, branches };
 }
 
+/** What follows EXCEPT only chooses rows. */
+export const leftOut = (query: Query) => selectOf({ conditions: [{ query }] });
+
 export const wholeTable = (table: readonly string[]) =>
   queryOf(selectOf({ items: [EVERYTHING], sources: [{ table, columns: [] }] }));
 
@@ -107,6 +132,10 @@ export function jsonTableQuery(document: Expression, items: readonly Item[]): Qu
 export const TABLE_DOCUMENT = { column: ['(document)'] } as const;
 
 export const atPath = (...args: Expression[]): Expression => ({ call: 'json_query', args });
+
+/** The elements of PostgreSQL's `{a,b}`. None unless all are plain words. */
+export const elementsOf = (array: string): string[] =>
+  /^\{ *\w+( *, *\w+)* *\}$/.test(array) && !/\bnull\b/i.test(array) ? array.match(/\w+/g)! : [];
 
 /** The name by which the rest of a query knows a source. */
 export const nameOf = (source: Source) => source.alias ?? ('table' in source ? source.table.at(-1) : undefined);

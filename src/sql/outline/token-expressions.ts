@@ -1,6 +1,7 @@
-import { AS_TEXT, atPath, CARRY, EVERYTHING, IGNORE, jsonTableQuery, MEMBER, RECODE, TABLE_DOCUMENT } from './outline';
-import type { Expression, Item, Query } from './outline';
+import { AS_TEXT, atPath, CARRY, choiceOf, EVERYTHING, IGNORE, ignored, jsonTableQuery, MEMBER, RECODE } from './outline';
+import { TABLE_DOCUMENT, tallied, TALLIES, VARIABLE, type Expression, type Item, type Query } from './outline';
 import { aliasOf, CONSTANTS, OPERATORS, roleOfLast } from './token-aliases';
+import { caseIn, comparedWithEmpty, emptinessTest, isTest } from './token-conditions';
 import { commaSeparated, dottedName, holdsQuery, isKeyword, isMark, isName, isParenthesized, textOf } from './token-groups';
 import type { Piece } from './token-groups';
 import { outlinePieces } from './token-queries';
@@ -27,13 +28,19 @@ export function itemOf(pieces: readonly Piece[]): Item {
 /** Precedence does not matter to where a value comes from, so operators only gather their operands. */
 export function expressionOf(pieces: readonly Piece[]): Expression {
   if (holdsQuery(pieces) && !isKeyword(pieces[0], 'values')) return { query: outlinePieces(pieces) };
+  const cases = caseIn(pieces);
+  if (cases) return choiceOf(cases.conditions.map(expressionOf), cases.values.map(expressionOf));
   const operands: Expression[] = [];
   const wrapLast = (call: string, ...more: Expression[]) => operands.push({ call, args: [...operands.splice(-1), ...more] });
   let recodes = false;
   for (let at = 0; at < pieces.length; at++) {
     const piece = pieces[at]!;
     const next = pieces[at + 1];
-    if (piece.type === 'group') {
+    const compared = piece.type === 'string' ? comparedWithEmpty(pieces, at) : undefined;
+    if (compared) {
+      operands.push(ignored(expressionOf(pieces.slice(...compared))));
+      at = compared[1] - 1;
+    } else if (piece.type === 'group') {
       const inner = holdsQuery(piece.inside) ? { query: outlinePieces(piece.inside) } : expressionOf(piece.inside);
       if (piece.value === '[' && at > 0 && pieces[at - 1]!.type !== 'symbol' && operands.length > 0) wrapLast(MEMBER, inner);
       else operands.push(inner);
@@ -48,11 +55,11 @@ export function expressionOf(pieces: readonly Piece[]): Expression {
         at = pieces.indexOf(path, at);
       } else if (piece.value === '.' && pieces[at - 1]?.type === 'group' && isName(next)) {
         wrapLast(MEMBER, { literal: pieces[++at]!.written });
-      } else if ('=<!'.includes(piece.value) && emptinessTest(pieces, at) > 0) {
+      } else if ('=<>!'.includes(piece.value) && emptinessTest(pieces, at) > 0) {
         wrapLast(IGNORE);
         at += emptinessTest(pieces, at) - 1;
       } else if (piece.value === '@') {
-        operands.push(OPAQUE);
+        operands.push(isMark(next, '@') || isMark(pieces[at - 1], '@') ? OPAQUE : { call: VARIABLE, args: [] });
         at += Number(isName(next));
       }
     } else if (isKeyword(piece, 'is') && isKeyword(pieces[at + (isKeyword(next, 'not') ? 2 : 1)], 'null')) {
@@ -91,6 +98,8 @@ function callOf(parts: readonly string[], inside: readonly Piece[], first: Piece
   const listed = /^(substr(ing)?|mid)$/.test(call) ? inside.map(withCommas) : inside;
   const args = holdsQuery(inside) ? [{ query: outlinePieces(inside) }] : commaSeparated(listed).map(expressionOf);
   if (isSyntax && (call === 'exists' || call === 'over' || call === 'isnull')) return { call: IGNORE, args };
+  if (isSyntax && call === 'if') return choiceOf(args.slice(0, 1), args.slice(1));
+  if (isSyntax && TALLIES.test(call) && args.length === 1) args[0] = isTest(inside) ? ignored(args[0]!) : tallied(args[0]!);
   if (isSyntax && call === 'convert' && inside.some((piece) => isKeyword(piece, 'binary'))) return { call: RECODE, args };
   // RETURNING and ON EMPTY follow the path with no comma.
   const path = commaSeparated(inside)[1];
@@ -103,13 +112,6 @@ const withCommas = (piece: Piece): Piece => (isKeyword(piece, 'from', 'for') ? {
 
 const endsInText = (inside: readonly Piece[]) =>
   isKeyword(inside.at(-2), 'as', 'using') && isKeyword(inside.at(-1), 'char', 'utf8', 'utf8mb3', 'utf8mb4');
-
-/** The length of `= ''`, `<> ''` or `!= ''` at `from`. Like IS NULL, these only say whether there is a value. */
-function emptinessTest(pieces: readonly Piece[], from: number): number {
-  if (pieces[from - 1]?.type === 'symbol') return 0;
-  const ahead = pieces.slice(from, from + 3).map(({ type, value }) => (type === 'symbol' || type === 'string' ? value : ' '));
-  return [2, 3].find((length) => /^(=|<>|!=)''$/.test(ahead.slice(0, length).join(''))) ?? 0;
-}
 
 /** Its paths can only be literals, which may be written in several pieces. */
 function jsonTableOf(inside: readonly Piece[]): Query {

@@ -1,6 +1,6 @@
 import type { Token } from '../mysql/tokens';
 import { words } from '../words';
-import { queryOf, selectOf, wholeTable, type Cte, type Query, type Select } from './outline';
+import { leftOut, queryOf, selectOf, wholeTable, type Cte, type Query, type Select } from './outline';
 import { expressionOf, itemOf } from './token-expressions';
 import { commaSeparated, dottedName, groupTokens, holdsQuery, isKeyword, isMark, isName } from './token-groups';
 import { isParenthesized, splitAt, type Piece } from './token-groups';
@@ -31,9 +31,11 @@ export function outlinePieces(pieces: readonly Piece[]): Query {
     if (!isMark(pieces[at], ',')) break;
   }
   const body = pieces.slice(at);
-  const branches = splitAt(body, (_, index) => combinesQueries(body, index)).flatMap((branch) =>
-    branchesOf(isKeyword(branch[0], 'all', 'distinct', 'distinctrow') ? branch.slice(1) : branch),
-  );
+  const operators = body.filter((_, index) => combinesQueries(body, index));
+  const branches = splitAt(body, (_, index) => combinesQueries(body, index)).flatMap((branch, index) => {
+    const own = branchesOf(isKeyword(branch[0], 'all', 'distinct', 'distinctrow') ? branch.slice(1) : branch);
+    return isKeyword(operators[index - 1], 'except') ? leftOut({ ...queryOf(), branches: own }) : own;
+  });
   return { ctes, recursive, branches };
 }
 

@@ -1,5 +1,6 @@
 import { words } from '../words';
 import { nameOf, type Expression, type Source } from './outline';
+import { roleOfLast } from './token-aliases';
 import { expressionOf } from './token-expressions';
 import { dottedName, holdsQuery, isKeyword, isMark, isName, isParenthesized, splitAt, type Piece } from './token-groups';
 import { outlinePieces } from './token-queries';
@@ -76,9 +77,20 @@ export class From {
   }
 }
 
+const ENDS_PERIOD = /^(all|current_\w+|localtime\w*|utc_\w+)$/;
+
+/** Where the alias stands after FOR SYSTEM_TIME, or after Doris's FOR VERSION and FOR TIME. */
+function aliasAfterPeriod(pieces: readonly Piece[]): number {
+  const hint = pieces.findIndex((piece) => isKeyword(piece, 'use', 'force', 'ignore'));
+  const period = hint < 0 ? pieces : pieces.slice(0, hint);
+  const last = period.at(-1)!;
+  return roleOfLast(period) === 'value' || (last.type === 'word' && ENDS_PERIOD.test(last.value)) ? -1 : period.length - 1;
+}
+
 function aliasIn(pieces: readonly Piece[]): Pick<Source, 'alias' | 'columns'> {
   const as = pieces.findIndex((piece, index) => isKeyword(piece, 'as') && !isKeyword(pieces[index + 1], 'of'));
-  const at = as >= 0 ? as + 1 : isKeyword(pieces[0], 'partition') ? 2 : 0;
+  const start = isKeyword(pieces[0], 'partition') ? 2 : 0;
+  const at = as >= 0 ? as + 1 : isKeyword(pieces[start], 'for') ? aliasAfterPeriod(pieces) : start;
   const alias = pieces[at];
   if (!isName(alias) || (as < 0 && alias.type === 'word' && NOT_ALIASES.has(alias.value))) return { columns: [] };
   const list = isParenthesized(pieces[at + 1]) ? pieces[at + 1]!.inside : [];

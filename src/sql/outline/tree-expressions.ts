@@ -1,10 +1,20 @@
-import type { FuncCall, JsonTable, Node } from 'libpg-query';
+import type { FuncCall, JsonTable, Node, TypeCast, TypeName } from 'libpg-query';
 import { nameParts } from '../postgres/parser';
-import { atPath, BUILD, CARRY, IGNORE, jsonTableQuery, MEMBER, RECODE, TABLE_DOCUMENT } from './outline';
-import type { Expression, Item, Query } from './outline';
+import { words } from '../words';
+import { AS_TEXT, atPath, BUILD, CARRY, choiceOf, elementsOf, IGNORE, ignored, jsonTableQuery, MEMBER, RECODE } from './outline';
+import { TABLE_DOCUMENT, tallied, TALLIES, type Expression, type Item, type Query } from './outline';
+import { asksIfEmpty, isTest } from './tree-conditions';
 import { outlineTree } from './tree-queries';
 
 const NOT_OPERANDS = new Set(['String', 'Integer', 'Boolean', 'A_Star', 'ColumnDef', 'TypeName']);
+const PLAIN_TYPES = words(
+  'text json jsonb uuid date bool int2 int4 int8 float4 float8 timestamptz timetz bytea inet money citext',
+);
+
+export function mayBeRow(type: TypeName | undefined): boolean {
+  const [name] = nameParts(type?.names);
+  return name !== 'pg_catalog' && !PLAIN_TYPES.has(name!);
+}
 
 /** Syntax that this does not know hands on everything beneath it, so a newer grammar cannot hide a column. */
 export function expressionOf(node: Node): Expression {
@@ -21,17 +31,17 @@ export function expressionOf(node: Node): Expression {
   if ('SelectStmt' in node) return { query: outlineTree(node) };
   if ('A_Expr' in node) {
     const { name, lexpr, rexpr, kind } = node.A_Expr;
-    const call = kind === 'AEXPR_NULLIF' ? CARRY : nameParts(name).at(-1)!;
-    // Like IS NULL, this only says whether there is a value.
-    const asksIfEmpty = /^(=|<>)$/.test(call) && rexpr && 'A_Const' in rexpr && rexpr.A_Const.sval && !rexpr.A_Const.sval.sval;
-    return { call: asksIfEmpty ? IGNORE : call, args: operandsOf([lexpr, rexpr]) };
+    const args = operandsOf([lexpr, rexpr]);
+    if (kind === 'AEXPR_NULLIF') return builtIn('nullif', args);
+    const call = nameParts(name).at(-1)!;
+    return { call: asksIfEmpty(call, lexpr, rexpr) || asksIfEmpty(call, rexpr, lexpr) ? IGNORE : call, args };
   }
-  if ('TypeCast' in node) {
-    const { arg, typeName } = node.TypeCast;
-    const type = nameParts(typeName?.names).at(-1)!;
-    const operand = expressionOf(arg!);
-    if (/^(text|jsonb?|jsonpath)$/.test(type)) return operand;
-    return { call: /^(bytea|tsvector|xml)$/.test(type) ? RECODE : CARRY, args: [operand] };
+  if ('TypeCast' in node) return castOf(node.TypeCast);
+  if ('CoalesceExpr' in node) return builtIn('coalesce', operandsOf(node.CoalesceExpr));
+  if ('CaseExpr' in node) {
+    const { arg, args = [], defresult } = node.CaseExpr;
+    const whens = args.flatMap((when) => ('CaseWhen' in when ? when.CaseWhen : []));
+    return choiceOf(operandsOf([arg, whens.map(({ expr }) => expr)]), operandsOf([whens.map(({ result }) => result), defresult]));
   }
   if ('A_Indirection' in node) {
     const keys = node.A_Indirection.indirection!.flatMap((key) =>
@@ -42,17 +52,36 @@ export function expressionOf(node: Node): Expression {
   }
   if ('JsonFuncExpr' in node) {
     const { context_item, ...rest } = node.JsonFuncExpr;
-    return atPath(...operandsOf([context_item, rest]));
+    const args = operandsOf([context_item, rest]);
+    return rest.op === 'JSON_EXISTS_OP' ? builtIn('jsonb_path_exists', args) : returning(rest.output?.typeName, atPath(...args));
   }
   const args = operandsOf(Object.values(node)[0]);
   if ('JsonObjectAgg' in node || 'JsonArrayAgg' in node) return { call: BUILD, args, windowed: true };
   // A JSON path can be written as an array of keys.
-  if ('A_ArrayExpr' in node && args.every((arg) => 'literal' in arg)) return { literal: args.map((arg) => arg.literal).join() };
+  if ('A_ArrayExpr' in node && args.every((arg) => 'literal' in arg)) {
+    const list = args.map((arg) => arg.literal);
+    return { literal: list.join(), list: args.some((arg) => arg.list) ? [] : list };
+  }
   if ('NullTest' in node || ('SubLink' in node && node.SubLink.subLinkType === 'EXISTS_SUBLINK')) return { call: IGNORE, args };
   if ('WindowDef' in node || 'GroupingFunc' in node) return { call: IGNORE, args };
   if ('RowExpr' in node || 'JsonObjectConstructor' in node) return { call: BUILD, args };
   return { call: 'XmlExpr' in node || 'RangeTableFunc' in node ? RECODE : CARRY, args };
 }
+
+const builtIn = (call: string, args: Expression[]): Expression => ({ call, schema: 'pg_catalog', args });
+
+function castOf({ arg, typeName }: TypeCast): Expression {
+  const type = nameParts(typeName?.names).at(-1)!;
+  const operand = expressionOf(arg!);
+  if (/^(jsonb?|jsonpath)$/.test(type)) return operand;
+  if (type !== 'text') return { call: /^(bytea|tsvector|xml)$/.test(type) ? RECODE : CARRY, args: [operand] };
+  if (typeName!.arrayBounds && 'literal' in operand) return { ...operand, list: operand.list ?? elementsOf(operand.literal) };
+  return 'A_Const' in arg! || 'parameter' in operand ? operand : { call: AS_TEXT, args: [operand] };
+}
+
+/** A value that is read into a type of the user's may become a row, which has no keys. */
+const returning = (type: TypeName | undefined, value: Expression): Expression =>
+  type && mayBeRow(type) ? { call: RECODE, args: [value] } : value;
 
 /** The nearest nodes beneath a value. A node's one key is its type, which alone starts with a capital. */
 export function operandsOf(value: unknown, found: Expression[] = []): Expression[] {
@@ -69,6 +98,8 @@ function callOf({ funcname, args, agg_order, agg_within_group, agg_filter, over 
   const [name, schema] = nameParts(funcname).reverse();
   // WITHIN GROUP's order is what the aggregate returns a value of.
   const operands = operandsOf([args, agg_within_group && agg_order]);
+  if (TALLIES.test(name!) && operands.length === 1 && args)
+    operands[0] = isTest(args[0]!) ? ignored(operands[0]!) : tallied(operands[0]!);
   const choosing = operandsOf([agg_order, agg_filter, over]);
   const call = { call: name!, schema, args: operands, windowed: over !== undefined };
   return choosing.length === 0 ? call : { call: CARRY, args: [call, { call: IGNORE, args: choosing }] };
@@ -78,9 +109,9 @@ function callOf({ funcname, args, agg_order, agg_within_group, agg_filter, over 
 export function jsonTableOf({ context_item, pathspec, passing, columns }: JsonTable): Query {
   const itemsOf = (list: Node[] = [], row: Expression): Item[] => {
     const entries = list.flatMap((entry) => ('JsonTableColumn' in entry ? entry.JsonTableColumn : []));
-    const own = entries.flatMap(({ name, pathspec, columns, coltype, on_empty, on_error }) => {
+    const own = entries.flatMap(({ name, pathspec, columns, coltype, typeName, on_empty, on_error }) => {
       if (columns) return [];
-      const value = atPath(row, pathspec ? expressionOf(pathspec.string!) : { literal: name! });
+      const value = returning(typeName, atPath(row, pathspec ? expressionOf(pathspec.string!) : { literal: name! }));
       const tells = coltype === 'JTC_FOR_ORDINALITY' || coltype === 'JTC_EXISTS';
       return { name, value: { call: tells ? IGNORE : CARRY, args: [value, ...operandsOf([on_empty, on_error])] } };
     });

@@ -1,13 +1,8 @@
 import type { Alias, Node, RangeFunction, ResTarget, SelectStmt } from 'libpg-query';
 import { nameParts } from '../postgres/parser';
-import { words } from '../words';
-import { AS_TEXT, CARRY, EVERYTHING, nameOf, queryOf, selectOf } from './outline';
+import { AS_TEXT, CARRY, EVERYTHING, leftOut, nameOf, queryOf, selectOf } from './outline';
 import type { Cte, Expression, Field, Item, Query, Select, Source } from './outline';
-import { expressionOf, jsonTableOf, operandsOf } from './tree-expressions';
-
-const PLAIN_TYPES = words(
-  'text json jsonb uuid date bool int2 int4 int8 float4 float8 timestamptz timetz bytea inet money citext',
-);
+import { expressionOf, jsonTableOf, mayBeRow, operandsOf } from './tree-expressions';
 
 const names = (nodes?: readonly Node[]) => nameParts(nodes).filter((name) => name !== undefined);
 
@@ -22,7 +17,7 @@ function outlineSelect(statement: SelectStmt): Query {
   const ctes = withClause?.ctes?.map(cteOf) ?? [];
   const conditions = operandsOf(clauses);
   let branches: (Select | Query)[];
-  if (larg && rarg) branches = operandsOfChain(larg, rarg).map(outlineSelect);
+  if (larg && rarg) branches = branchesOfChain(statement);
   else if (valuesLists) branches = valuesLists.map((row) => selectOf({ items: rowItems(row) }));
   else {
     const from = new From(conditions.splice(0));
@@ -35,11 +30,15 @@ function outlineSelect(statement: SelectStmt): Query {
 }
 
 /** `a UNION b UNION c` nests to the left, and a long chain would be too deep to follow. */
-function operandsOfChain(left: SelectStmt, right: SelectStmt): SelectStmt[] {
-  const operands = [right];
-  for (; left.larg && !left.withClause && !left.sortClause && !left.limitCount && !left.limitOffset; left = left.larg)
-    operands.push(left.rarg!);
-  return [left, ...operands.reverse()];
+function branchesOfChain(chain: SelectStmt): (Select | Query)[] {
+  const branches: (Select | Query)[] = [];
+  let left = chain;
+  do {
+    const query = outlineSelect(left.rarg!);
+    branches.push(left.op === 'SETOP_EXCEPT' ? leftOut(query) : query);
+    left = left.larg!;
+  } while (left.larg && !left.withClause && !left.sortClause && !left.limitCount && !left.limitOffset);
+  return [outlineSelect(left), ...branches.reverse()];
 }
 
 const rowItems = (row: Node) =>
@@ -96,7 +95,7 @@ class From {
       inner.add({ JoinExpr: { ...node.JoinExpr, alias: undefined } });
       this.sources.push({ ...named, query: queryOf({ ...inner, items: [EVERYTHING] }), lateral: true });
     } else if ('JoinExpr' in node) {
-      const { larg, rarg, quals, usingClause, isNatural } = node.JoinExpr;
+      const { larg, rarg, quals, usingClause, isNatural, join_using_alias } = node.JoinExpr;
       this.add(larg!);
       const left = nameOf(this.sources.at(-1)!);
       this.add(rarg!);
@@ -105,6 +104,10 @@ class From {
       if (usingClause && left && right) this.links.push([left, right]);
       if (quals) this.conditions.push(expressionOf(quals));
       this.link(quals);
+      if (join_using_alias) {
+        const items = names(usingClause).map((name) => ({ name, value: { column: [name] } }));
+        this.sources.push({ alias: join_using_alias.aliasname, columns: [], query: queryOf(selectOf({ items })), lateral: true });
+      }
     } else {
       const calls = 'RangeFunction' in node ? operandsOf(node.RangeFunction.functions).flatMap(unwrapped) : [expressionOf(node)];
       const call = calls.length === 1 ? calls[0]! : { call: CARRY, args: calls };
@@ -128,9 +131,7 @@ class From {
 function fieldsOf({ coldeflist = [], functions = [] }: RangeFunction): Field[] {
   const itemsOf = (list?: Node) => (list && 'List' in list ? (list.List.items ?? []) : []);
   return [...coldeflist, ...functions.flatMap((pair) => itemsOf(itemsOf(pair)[1]))].flatMap((entry) => {
-    if (!('ColumnDef' in entry)) return [];
-    const [type] = names(entry.ColumnDef.typeName?.names);
-    return { name: entry.ColumnDef.colname!, maybeRow: type !== 'pg_catalog' && !PLAIN_TYPES.has(type!) };
+    return 'ColumnDef' in entry ? { name: entry.ColumnDef.colname!, maybeRow: mayBeRow(entry.ColumnDef.typeName) } : [];
   });
 }
 

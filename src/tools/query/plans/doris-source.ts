@@ -6,7 +6,7 @@ import { HTTP_INVALID_RESPONSE, PROFILE_NOT_FOUND, SQL_EVIDENCE_NOT_FOUND } from
 import { DATABASE_NOT_ALLOWED } from '../../../errors/reasons/safety';
 import { adviceOf, hasReason, SluiceError } from '../../../errors/sluice-error';
 import { probeTimeout, statementProbe, type Probe } from '../../../runtime/capabilities/probe';
-import { withoutConstants } from '../../../runtime/masking/messages';
+import { withoutProfileConstants } from '../../../runtime/masking/plan-constants';
 import { withoutStrings } from '../../../sql/doris/without-strings';
 import { explained } from '../../../sql/explain';
 import { sql } from '../../../sql/template';
@@ -115,6 +115,8 @@ function withoutOthersValues(plan: PlanText, { database }: Context): PlanText {
   const lines = plan.text.replace(statement, withoutStrings).split('\n');
   return {
     ...plan,
-    text: lines.map((line) => withoutConstants(/predicates|conjunct/i.test(line) ? withoutStrings(line) : line, '?')).join('\n'),
+    text: lines
+      .map((line) => withoutProfileConstants(/predicates|conjunct/i.test(line) ? withoutStrings(line) : line))
+      .join('\n'),
   };
 }
