@@ -25,6 +25,28 @@ const MADE_ROWS = {
   [`${counting('')} SELECT n FROM r`]: true,
 };
 
+const windowsOf = (series, width) =>
+  `SELECT g, count(e.id) FROM ${series} g LEFT JOIN events e ON e.id >= g AND e.id < g + ${width} GROUP BY g ORDER BY 2`;
+
+/** What PostgreSQL's plan gives only a fixed guess for. */
+const GUESSED_ROWS = {
+  [windowsOf('generate_series((SELECT min(n) FROM numbers), (SELECT max(n) FROM numbers), 50)', 50)]: true,
+  [windowsOf('generate_series((SELECT min(n) FROM numbers), (SELECT max(n) FROM numbers), 50)', 5000)]: false,
+  [windowsOf('generate_series(0, 39000, 1000)', 10)]: true,
+  [windowsOf('generate_series(0, 39000, 1000)', 1000)]: false,
+  [`WITH s AS MATERIALIZED (SELECT generate_series(min(day), max(day)) * 100 AS g FROM events)
+    SELECT g, (SELECT max(note) FROM events WHERE id BETWEEN g AND g + 99) FROM s ORDER BY 2`]: true,
+  'SELECT max(note) FROM events WHERE id > (SELECT max(id) FROM events) - 100': true,
+  'SELECT max(note) FROM events WHERE id > (SELECT min(id) FROM events) + 100': false,
+  'SELECT max(e.note) FROM numbers n JOIN events e ON e.id BETWEEN n.n * 100 AND n.n * 100 + 5 WHERE n.n < 30': true,
+  'SELECT max(g) FROM numbers, generate_series(n, n + 2) g': true,
+  'SELECT max(g) FROM numbers, generate_series(n, n + 200) g': false,
+  "SELECT max(part) FROM numbers, regexp_split_to_table(n::text, '') part WHERE n < 500": true,
+  "SELECT count(*) FROM events WHERE id < 15000 AND note = 'none'": false,
+  'SELECT max(note) FROM events TABLESAMPLE SYSTEM (5) WHERE day > 1': true,
+  'SELECT max(note) FROM events TABLESAMPLE BERNOULLI (5)': false,
+};
+
 describeOnEngines('cost and confinement', (server) => {
   const postgres = server.engine === 'postgres';
   const rows =
@@ -93,7 +115,18 @@ describeOnEngines('cost and confinement', (server) => {
       [`${DIGITS} SELECT sum(a.n + b.n + c.n + e.n + f.n) FROM d a, d b, d c, d e, d f`]: server.engine === 'mariadb',
       [`${DIGITS} SELECT sum(a.n + b.n + c.n) FROM d a, d b, d c`]: true,
       [`${counting('WHERE n < 500')} SELECT sum(n) FROM r`]: true,
-      ...(postgres && MADE_ROWS),
+      ...(postgres && { ...MADE_ROWS, ...GUESSED_ROWS }),
+      'SELECT EXISTS (SELECT 1 FROM events)': true,
+      "SELECT EXISTS (SELECT 1 FROM events WHERE note = 'none')": false,
+      'SELECT n, EXISTS (SELECT 1 FROM events WHERE day = n) FROM numbers WHERE n < 40': true,
+      'SELECT count(*) FROM numbers WHERE n < 40 AND NOT EXISTS (SELECT 1 FROM events WHERE day = n)': true,
+      "SELECT count(*) FROM numbers JOIN events ON day = n WHERE n < 40 AND note LIKE '%x%'": false,
+      'SELECT n, (SELECT max(note) FROM events WHERE day = n) AS m FROM numbers WHERE n < 50 ORDER BY n LIMIT 3': true,
+      'SELECT n, (SELECT max(note) FROM events WHERE day = n) AS m FROM numbers WHERE n < 50 ORDER BY m LIMIT 3': false,
+      'SELECT *, (SELECT max(id) FROM events) FROM events LIMIT 5': true,
+      'SELECT * FROM events LIMIT 1000000': true,
+      'SELECT * FROM numbers JOIN (SELECT length(note) AS n, count(*) FROM events GROUP BY 1) e USING (n) LIMIT 1': false,
+      'SELECT id FROM events UNION ALL SELECT id FROM visits': server.engine !== 'mariadb',
       'SELECT sum(a.n * c) FROM numbers a, (SELECT n, count(*) AS c FROM numbers GROUP BY n) t': false,
       'SELECT count(*) FROM numbers WHERE n > (SELECT avg(n) FROM numbers)': true,
     };

@@ -7,15 +7,17 @@ import { hasReason } from '../../errors/sluice-error';
 import type { Plan, PlanNode } from '../../plan/model';
 import { readPlan } from '../../plan/read';
 import { explained } from '../../sql/explain';
-import { lexemesOf } from '../../sql/lexemes';
 import type { CheckedStatement } from '../../sql/statement';
 import { sql } from '../../sql/template';
 import type { Database } from '../database';
 import { NAMED_RELATION, namesAsRows } from '../masking/postgres-definitions';
 import { describeTable } from '../schema/find-table';
+import { temperGuesses } from './guesses';
+import { markSelects } from './mariadb-selects';
+import { Probes } from './probes';
 import { countRecursions } from './recursion';
 import { rowsRead, type Reading } from './rows-read';
-import { AGGREGATE, markSingleRows, singleRowQueries } from './single-rows';
+import { singleRowQueries } from './single-rows';
 import { rowsOfRelation } from './tripwire';
 
 /** Planning can take as long as running, so it has the caller's time limit. */
@@ -27,7 +29,6 @@ export interface Estimate extends Reading {
 
 /** PostgreSQL charges at least this for each row that a scan reads, among at most this many workers. */
 const [COST_A_ROW, MOST_WORKERS] = [0.01, 8];
-const SEES_ALL_ROWS = /^(group|over|sql_calc_found_rows)$/;
 
 function explainPrefix({ engine, version = '' }: Server) {
   if (POSTGRES_FAMILY.includes(engine)) return 'EXPLAIN (VERBOSE)';
@@ -69,9 +70,8 @@ async function planned(
   const explain = async (prefix: `EXPLAIN${string}`) =>
     (await database.runInScope(scope, scope.timeout_ms, () => [{ statement: explained(query, prefix), limits: WHOLE }]))[0]!;
   const plan = await readPlan((await explain(explainPrefix(server))).rows.map(([text]) => text).join('\n'), query.text);
-  markSingleRows(plan, query);
   countRecursions(plan);
-  const given = plan.format.startsWith('json') ? Math.min(...rowsWanted(query, server, wanted)) : wanted;
+  const given = plan.format.startsWith('json') ? markSelects(plan, query, wanted) : wanted;
   // MySQL's tree gives no figure for a bare count(*), which reads a whole index.
   const counts = plan.nodes.filter(({ operator }) => operator.startsWith('Count rows'));
   const tables =
@@ -87,17 +87,19 @@ async function planned(
   }
   const scans = new Set<PlanNode>();
   rowsRead(plan, given, (scan) => void scans.add(scan));
-  const sizes = await sizesOf(database, scope, [...scans]);
-  return { ...rowsRead(plan, given, (scan) => sizes.get(scan)), plan };
-}
-
-/** MariaDB's plan shows neither a LIMIT nor an aggregate over all rows, so they are read from the text. */
-function rowsWanted(query: CheckedStatement, { dialect }: Server, wanted: number): number[] {
-  const words = lexemesOf(query, dialect).map(({ word }) => word);
-  if (words.some((word, index) => (AGGREGATE.test(word) || SEES_ALL_ROWS.test(word)) && /^(\(|by)$/.test(words[index + 1] ?? '')))
-    return [Infinity];
-  const [, first, second = 0] = /\blimit (\d+)(?: (?:,|offset) (\d+))?$/.exec(words.slice(-4).join(' ')) ?? [];
-  return [first === undefined ? wanted : Number(first) + Number(second)];
+  const sizes = await sizesOf(
+    database,
+    scope,
+    [...scans].filter(({ condition }) => condition === undefined || server.engine === 'doris'),
+  );
+  const probes = server.engine === 'postgres' ? new Probes(database, scope, plan) : undefined;
+  await probes?.countIndexMatches([...scans]);
+  const read = () => ({ ...rowsRead(plan, given, (scan) => sizes.get(scan)), plan });
+  const guessed = read();
+  if (guessed.rows <= limit || server.engine === 'doris') return guessed;
+  await probes?.replaceGuesses();
+  temperGuesses(plan);
+  return read();
 }
 
 async function sizesOf(database: Database, scope: Scope, scans: readonly PlanNode[]): Promise<Map<PlanNode, number | undefined>> {

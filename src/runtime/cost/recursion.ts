@@ -1,4 +1,5 @@
 import { inputsOf, type Plan, type PlanNode } from '../../plan/model';
+import { outputsOf } from './standalone';
 
 /** A counter with no end runs until an integer overflows. */
 const ENDLESS = 2 ** 31;
@@ -22,7 +23,6 @@ export function countRecursions({ nodes }: Plan): void {
 function turnsOf(union: PlanNode): number | undefined {
   const [start, again] = inputsOf(union);
   if (!start || again?.operator !== 'WorkTable Scan') return undefined;
-  const outputsOf = ({ details }: PlanNode) => details.get('Output')?.split(', ') ?? [];
   const [, bounded, bound] = BOUND.exec(again.filter ?? '') ?? [];
   const steps = outputsOf(again).map((output) => STEP.exec(output));
   const at = steps.findIndex((step) => step && (again.filter === undefined || step[1] === bounded));

@@ -8,6 +8,8 @@ interface Work {
   read: number;
   /** The part of `read` that comes before the first row is given, which no limit saves. */
   upfront: number;
+  /** The part of `read` that is stored, so that a loop does not repeat it. */
+  once: number;
 }
 
 export interface Reading {
@@ -25,7 +27,7 @@ const MAY_RARELY_PASS = /[^<>!]=|\b(like|regexp|rlike|in|is null|match)\b/i;
 
 /**
  * How many rows a plan reads before it has given `wanted` of them. A row read again in a loop counts again.
- * `sizeOf` gives the rows in a table that is scanned whole, where the plan shows only those that pass its filter.
+ * `sizeOf` gives the rows that a scan reads, where the plan shows only those that pass its filter.
  */
 export function rowsRead(plan: Plan, wanted: number, sizeOf: (scan: PlanNode) => number | undefined): Reading {
   const postgres = isPostgres(plan.engine);
@@ -34,11 +36,15 @@ export function rowsRead(plan: Plan, wanted: number, sizeOf: (scan: PlanNode) =>
   let [most, stored] = [0, 0];
 
   function scan(node: PlanNode, workers: number): Work {
-    const given = Math.max(1, (node.estimatedRows ?? 1) * (node.operator.startsWith('Parallel') ? workers : 1));
-    const whole = plan.engine === 'doris' ? given <= 1 : node.filter !== undefined && node.condition === undefined;
-    const read = node.estimatedRowsRead ?? Math.max(given, (whole && sizeOf(node)) || 0);
+    const share = node.operator.startsWith('Parallel') ? workers : plan.engine === 'mariadb' ? unguessedShare(node) : 1;
+    const given = Math.max(1, (node.estimatedRows ?? 1) * share);
+    // Only SYSTEM sampling skips pages.
+    const [, method, percent] = /^(\w+) \('([\d.]+)'/.exec(node.details.get('Sampling') ?? '') ?? [];
+    const hidesRows = plan.engine === 'doris' ? given <= 1 : node.filter !== undefined || method === 'bernoulli';
+    const size = () => ((hidesRows && sizeOf(node)) || 0) * (method === 'system' ? Number(percent) / 100 : 1);
+    const read = node.estimatedRowsRead ?? Math.max(given, size());
     if (read > most) [most, reading.heaviest] = [read, node];
-    return { given: plan.engine === 'doris' ? read : given, read, upfront: 0 };
+    return { given: plan.engine === 'doris' ? read : given, read, upfront: 0, once: 0 };
   }
 
   function join(node: PlanNode, outer: Work, inner: Work, workers: number): Work {
@@ -51,16 +57,16 @@ export function rowsRead(plan: Plan, wanted: number, sizeOf: (scan: PlanNode) =>
         given: given ?? Math.max(outer.given, inner.given),
         read,
         upfront: outer.upfront + (/hash/i.test(node.operator) ? inner.read : inner.upfront),
+        once: outer.once + inner.once,
       };
     }
     const kept = node.role === 'join' || plan.engine === 'doris' || /^(Materialize|Hash)|<\w+\d*>/.test(titleOfInner(node));
-    const read =
-      outer.read +
-      (kept
-        ? inner.read + pairs
-        : inner.upfront * Number(!postgres) + outer.given * (postgres ? inner.read : inner.read - inner.upfront));
-    reading.crosses ||= pairs > 10 * (outer.read + inner.read) && !inputsOf(node)[1]!.condition;
-    return { given: given ?? pairs, read, upfront: outer.upfront + inner.upfront };
+    const firstOnly = !kept && stopsAtFirstMatch(node);
+    const each = (firstOnly ? limited(inner, 1) : inner.read) - inner.once;
+    const read = outer.read + (kept ? inner.read + pairs : inner.once + outer.given * each);
+    reading.crosses ||= !firstOnly && pairs > 10 * (outer.read + inner.read) && !inputsOf(node)[1]!.condition;
+    const upfront = outer.upfront + inner.upfront;
+    return { given: Math.min(given ?? pairs, firstOnly ? outer.given : Infinity), read, upfront, once: outer.once + inner.once };
   }
 
   function workOf(node: PlanNode, outerWorkers: number): Work {
@@ -78,33 +84,47 @@ export function rowsRead(plan: Plan, wanted: number, sizeOf: (scan: PlanNode) =>
         node.estimatedRows === undefined ? total('given') : node.estimatedRows * (planned > 0 ? 1 : workers),
       );
       // A CTE or a function is read like a table, though it has no input.
-      work = { given, read: inputs.length > 0 ? total('read') : given, upfront: total('upfront') };
+      work = { given, read: inputs.length > 0 ? total('read') : given, upfront: total('upfront'), once: total('once') };
       // How many rows any other function gives is only a guess.
       if (node.operator === 'ProjectSet' && node.details.get('Output')?.includes('generate_series('))
         work.read = Math.max(work.read, given);
       if (node.role === 'limit' && postgres) work.read *= partRun(node);
-      else if (node.role === 'limit' || (plan.engine === 'mariadb' && node.relation))
+      else if (node.role === 'limit' || (plan.engine === 'mariadb' && node.relation && !node.condition)) {
         work.read = limited({ ...work, given: total('given') }, limitOf(node) ?? given);
+        if (plan.engine === 'mariadb') work.given = Math.min(given, limitOf(node) ?? given);
+      }
+      const stores = plan.engine === 'mariadb' ? node.relation !== undefined : !postgres && STORES.test(node.operator);
+      if (stores) work.once = /invalidate on row/.test([node.operator, ...node.details.values()].join()) ? 0 : work.read;
+      // MariaDB runs every branch of a union to its end, whatever the limit.
       const blocks =
-        node.role === 'sort' || node.role === 'aggregate' || node.role === 'hash' || (!postgres && STORES.test(node.operator));
+        stores ||
+        ['sort', 'aggregate', 'hash'].includes(node.role) ||
+        (plan.engine === 'mariadb' && /^(Union|Intersect|Except|Temporary table)$/.test(node.operator));
       if (blocks && !STREAMS.test(node.operator)) work.upfront = work.read;
     }
     // A function in FROM runs to its end before its first row is used.
     if (node.operator === 'Function Scan') stored = Math.max(stored, (work.upfront = work.read));
-    if (!postgres && MAY_RARELY_PASS.test(node.filter ?? '')) work.upfront = work.read;
+    if (!postgres && MAY_RARELY_PASS.test(unindexedFilter(node))) work.upfront = work.read;
     const own = plan.engine === 'doris' ? limitOf(node) : undefined;
     if (own !== undefined) work = { ...work, given: Math.min(own, work.given), read: limited(work, own) };
     tested.set(node, node.role === 'scan' ? work.read : total('given'));
     for (const link of node.children.filter((child) => child.link)) addSubquery(work, node, link);
-    return { ...work, upfront: Math.min(work.upfront, work.read) };
+    return { ...work, upfront: Math.min(work.upfront, work.read), once: Math.min(work.once, work.read) };
   }
 
   function addSubquery(work: Work, parent: PlanNode, link: PlanNode): void {
-    const { read } = workOf(link, 1);
+    const whole = workOf(link, 1);
+    // PostgreSQL plans the subquery of an EXISTS with no columns.
+    const exists = postgres && !link.link!.startsWith('CTE') && !link.details.has('Output');
+    const read = exists ? limited(whole, 1) : whole.read;
     const beforeOutput =
       parent.role === 'aggregate' || /in condition/.test(link.link!) || /SubPlan|subquery/.test(parent.filter ?? '');
-    if (runsForEachRow(plan, parent, link)) work.read += read * (beforeOutput ? tested.get(parent)! : work.given);
-    else Object.assign(work, { read: work.read + read, upfront: work.upfront + read });
+    const sort = postgres || beforeOutput ? undefined : sortOfResults(parent);
+    const repeats = runsForEachRow(plan, parent, link);
+    const runs = !repeats ? 1 : beforeOutput ? tested.get(parent)! : sort ? tested.get(sort)! : work.given;
+    work.read += read * runs;
+    if (!repeats || sort) work.upfront += read * runs;
+    if (!repeats && !postgres) work.once += read;
   }
 
   const [root, ...others] = plan.roots;
@@ -123,6 +143,30 @@ const partRun = (node: PlanNode) =>
   Math.min(1, (node.cost ?? 1) / (inputsOf(node).reduce((sum, { cost = 0 }) => sum + cost, 0) || 1));
 
 const titleOfInner = (join: PlanNode) => `${inputsOf(join)[1]!.operator} ${inputsOf(join)[1]!.relation?.name ?? ''}`;
+
+/** A semi-join or an anti-join that tests nothing beyond its second input. */
+function stopsAtFirstMatch(loop: PlanNode): boolean {
+  const { details } = inputsOf(loop)[1]!;
+  return (/semi|anti/i.test(loop.operator) && !loop.condition) || details.has('first_match') || details.has('not_exists');
+}
+
+/** The MySQL family's sort of finished rows, whose select list has thus been worked out for them all. */
+function sortOfResults(node: PlanNode): PlanNode | undefined {
+  const [input, another] = inputsOf(node);
+  if (!input || another || node.relation) return undefined;
+  return node.role === 'sort' && (input.operator === 'Stream results' || node.details.get('sort_key')?.includes('subquery#')) ? node : sortOfResults(input);
+}
+
+/** MariaDB repeats in a range scan's filter the tests that make up the range. */
+function unindexedFilter({ filter = '', operator, details }: PlanNode): string {
+  if (details.has('not_exists')) return '';
+  const indexed = (operator === 'Index range scan' && details.get('used_key_parts')?.split(', ')) || [];
+  return filter.replace(/\.`?(\w+)`? (=|in\b)/g, (test, column: string) => (indexed.includes(column) ? '' : test));
+}
+
+/** With no histogram MariaDB takes every row to equal a constant. MySQL's guess of a tenth stands in. */
+const unguessedShare = (scan: PlanNode) =>
+  scan.estimatedRows === scan.estimatedRowsRead && / = (\w*'|\d)/.test(unindexedFilter(scan)) && !/ or /.test(scan.filter!) ? 0.1 : 1;
 
 /** With its offset. */
 function limitOf({ details }: PlanNode): number | undefined {

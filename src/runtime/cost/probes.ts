@@ -1,0 +1,104 @@
+import type { Scope } from '../../engines/catalog';
+import { WHOLE } from '../../engines/wire/exchange';
+import { CANCELLED } from '../../errors/reasons/calls';
+import { hasReason } from '../../errors/sluice-error';
+import { inputsOf, type Plan, type PlanNode } from '../../plan/model';
+import type { Database } from '../database';
+import { correctRows, isForeign, isWindow, unknownsIn } from './guesses';
+import { outputsOf, standalone, tableIn, whereOf, type Standalone } from './standalone';
+
+/** For all the questions about one plan. */
+const BUDGET_MS = 2000;
+/** What PostgreSQL guesses for a series whose ends it does not know. */
+const GUESSED_SERIES = 1000;
+const [LONGEST_SERIES, SERIES_COUNTED] = [1_000_000, 100];
+const [RANGES_LISTED, RANGES_PLANNED] = [10_000, 8];
+
+/**
+ * Asks PostgreSQL what its plan leaves open. The questions are made from the plan's text, so they pass the guard as a caller's
+ * would. One that fails or takes too long leaves the planner's figure standing. No value that they read reaches an answer.
+ */
+export class Probes {
+  private readonly deadline = performance.now() + BUDGET_MS;
+
+  constructor(
+    private readonly database: Database,
+    private readonly scope: Scope,
+    private readonly plan: Plan,
+  ) {}
+
+  /** A plan shows only the rows that pass an index scan's filter, and not how many the index finds. */
+  async countIndexMatches(scans: readonly PlanNode[]): Promise<void> {
+    for (const scan of scans) {
+      if (!scan.condition || isForeign(scan.condition, scan)) continue;
+      const rows = await this.rowsMatching(scan, [scan.condition]);
+      if (rows !== undefined) scan.estimatedRowsRead = rows;
+    }
+  }
+
+  /** Finds the values that the planner did not know, and asks it again with them. */
+  async replaceGuesses(): Promise<void> {
+    for (const node of this.plan.nodes) await this.countSeries(node);
+    for (const scan of this.plan.nodes.filter(({ role }) => role === 'scan')) await this.sampleRanges(scan);
+  }
+
+  private async countSeries(node: PlanNode): Promise<void> {
+    const calls = node.operator === 'ProjectSet' ? outputsOf(node) : [node.details.get('Function Call') ?? ''];
+    const [call, another] = calls.filter((text) => text.startsWith('generate_series('));
+    const runs = inputsOf(node)[0]?.estimatedRows ?? 1;
+    const series = call && !another && node.estimatedRows === runs * GUESSED_SERIES && standalone(this.plan, [call]);
+    if (!series) return;
+    const length = `(SELECT count(*) FROM (SELECT ${series.expressions[0]} LIMIT ${LONGEST_SERIES}) series)`;
+    const lengths = valuesOf({ ...series, expressions: [length] }, SERIES_COUNTED);
+    const [[mean] = []] = (await this.ask(`SELECT avg(v0) FROM (${lengths}) lengths`)) ?? [];
+    if (mean) correctRows(this.plan, node, runs * Number(mean));
+  }
+
+  private async sampleRanges(scan: PlanNode): Promise<void> {
+    const unknowns = unknownsIn(scan.condition, scan);
+    const written = [...new Set(unknowns.map(({ value }) => value))].sort((one, other) => other.length - one.length);
+    const ends = unknowns.some(({ kind }) => kind === 'range') && standalone(this.plan, written);
+    // A table's first rows show how wide its windows are, but not where its values lie.
+    if (!ends || (ends.table && !isWindow(unknowns))) return;
+    const literals = written.map((_, at) => `pg_catalog.quote_nullable(v${at}) || '::' || pg_catalog.pg_typeof(v${at})::text`);
+    const samples = await this.ask(`
+      SELECT ${literals.join()} FROM (
+        SELECT *, row_number() OVER () AS place, count(*) OVER () / ${RANGES_PLANNED} + 1 AS gap
+        FROM (${valuesOf(ends, RANGES_LISTED)}) listed) numbered
+      WHERE place % gap = gap / 2`);
+    if (!samples?.length) return;
+    const anyEnd = new RegExp(`(?<=[ (])(?:${written.map((text) => text.replace(/\W/g, '\\$&')).join('|')})(?=[ )])`, 'g');
+    const conditions = samples.map((values) => scan.condition!.replace(anyEnd, (end) => String(values[written.indexOf(end)])));
+    const rows = await this.rowsMatching(scan, conditions);
+    if (rows === undefined) return;
+    scan.estimatedRowsRead = rows;
+    correctRows(this.plan, scan, scan.filter || scan.operator.startsWith('Parallel') ? Math.min(rows, scan.estimatedRows!) : rows);
+  }
+
+  /** The planner's mean figure for these conditions on a scan's table. */
+  private async rowsMatching(scan: PlanNode, conditions: readonly string[]): Promise<number | undefined> {
+    const selects = conditions.map((condition) => `SELECT FROM ONLY ${tableIn(scan)} WHERE ${condition}`);
+    const [[top] = []] = (await this.ask(`EXPLAIN ${selects.join(' UNION ALL ')}`)) ?? [];
+    const rows = / rows=(\d+)/.exec(String(top))?.[1];
+    return rows === undefined ? undefined : Number(rows) / conditions.length;
+  }
+
+  private async ask(sql: string) {
+    const { database, scope } = this;
+    const timeoutMs = Math.min(Math.floor(this.deadline - performance.now()), database.connection.settings.limits.maxTimeoutMs);
+    if (timeoutMs <= 0) return undefined;
+    try {
+      const steps = () => [{ statement: database.check({ ...scope, sql, parameters: undefined }), limits: WHOLE }];
+      return (await database.runInScope(scope, timeoutMs, steps))[0]!.rows;
+    } catch (error) {
+      if (hasReason(error, CANCELLED)) throw error;
+      return undefined;
+    }
+  }
+}
+
+/** A query for the first values of the expressions, as `v0`, `v1` and so on. */
+function valuesOf({ expressions, table }: Standalone, most: number): string {
+  const values = `LATERAL (SELECT ${expressions.map((text, at) => `${text} AS v${at}`).join()}) sluice_values`;
+  return `SELECT sluice_values.* FROM ${table ? `${tableIn(table)}, ${values} ${whereOf(table)}` : values} LIMIT ${most}`;
+}
