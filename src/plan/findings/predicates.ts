@@ -12,7 +12,8 @@ export interface Comparison {
 
 const LONGEST = 20_000;
 const STRING = String.raw`'(?:[^']|'')*'`;
-const CAST = String.raw`::(?:"[^"]+"|[\w.]+)(?: (?:varying|precision|with(?:out)? time zone))?(?:\(\d+(?:,\d+)?\))?(?:\[\])?`;
+const TYPE_WORDS = 'varying|precision|with(?:out)? time zone|(?:year|month|day|hour|minute|second)(?: to \\w+)?';
+const CAST = String.raw`::(?:"[^"]+"|[\w.]+)(?: (?:${TYPE_WORDS}))?(?:\(\d+(?:,\d+)?\))?(?:\[\])?`;
 const NO_COLUMN = [
   STRING,
   CAST,
