@@ -43,6 +43,9 @@ const GUESSED_ROWS = {
   'SELECT max(g) FROM numbers, generate_series(n, n + 200) g': false,
   "SELECT max(part) FROM numbers, regexp_split_to_table(n::text, '') part WHERE n < 500": true,
   "SELECT count(*) FROM events WHERE id < 15000 AND note = 'none'": false,
+  'WITH e AS MATERIALIZED (SELECT * FROM events) SELECT * FROM e LIMIT 5': true,
+  'WITH e AS MATERIALIZED (SELECT * FROM events ORDER BY note) SELECT * FROM e LIMIT 5': false,
+  "WITH e AS MATERIALIZED (SELECT * FROM events WHERE note = 'none') SELECT * FROM e LIMIT 5": false,
   'SELECT max(note) FROM events TABLESAMPLE SYSTEM (5) WHERE day > 1': true,
   'SELECT max(note) FROM events TABLESAMPLE BERNOULLI (5)': false,
 };
@@ -125,6 +128,7 @@ describeOnEngines('cost and confinement', (server) => {
       'SELECT n, (SELECT max(note) FROM events WHERE day = n) AS m FROM numbers WHERE n < 50 ORDER BY m LIMIT 3': false,
       'SELECT *, (SELECT max(id) FROM events) FROM events LIMIT 5': true,
       'SELECT * FROM events LIMIT 1000000': true,
+      'SELECT * FROM events ORDER BY note LIMIT 0': true,
       'SELECT * FROM numbers JOIN (SELECT length(note) AS n, count(*) FROM events GROUP BY 1) e USING (n) LIMIT 1': false,
       'SELECT id FROM events UNION ALL SELECT id FROM visits': server.engine !== 'mariadb',
       'SELECT sum(a.n * c) FROM numbers a, (SELECT n, count(*) AS c FROM numbers GROUP BY n) t': false,

@@ -70,6 +70,7 @@ async function planned(
   const explain = async (prefix: `EXPLAIN${string}`) =>
     (await database.runInScope(scope, scope.timeout_ms, () => [{ statement: explained(query, prefix), limits: WHOLE }]))[0]!;
   const plan = await readPlan((await explain(explainPrefix(server))).rows.map(([text]) => text).join('\n'), query.text);
+  if (limitsToNothing(query)) return { rows: 0, heaviest: undefined, crosses: false, plan };
   countRecursions(plan);
   const given = plan.format.startsWith('json') ? markSelects(plan, query, wanted) : wanted;
   // MySQL's tree gives no figure for a bare count(*), which reads a whole index.
@@ -100,6 +101,12 @@ async function planned(
   await probes?.replaceGuesses();
   temperGuesses(plan);
   return read();
+}
+
+/** PostgreSQL plans LIMIT 0 as one row, and then runs nothing. */
+function limitsToNothing({ syntax }: CheckedStatement): boolean {
+  const count = syntax && 'tree' in syntax && 'SelectStmt' in syntax.tree ? syntax.tree.SelectStmt.limitCount : undefined;
+  return count !== undefined && 'A_Const' in count && count.A_Const.ival !== undefined && !count.A_Const.ival.ival;
 }
 
 async function sizesOf(database: Database, scope: Scope, scans: readonly PlanNode[]): Promise<Map<PlanNode, number | undefined>> {

@@ -1,5 +1,6 @@
 import { comparisonsIn, qualifiersIn, type Comparison } from '../../plan/findings/predicates';
 import { inputsOf, type Plan, type PlanNode } from '../../plan/model';
+import { readersOf } from './ctes';
 
 /** Both families guess that a range between two values that they do not know holds a ninth of a table. */
 const WINDOWS_A_TABLE = 9;
@@ -24,9 +25,7 @@ export const isWindow = ([from, to, another]: readonly Comparison[]) =>
 export function correctRows(plan: Plan, node: PlanNode, rows: number): void {
   const [before, after] = [Math.max(1, node.estimatedRows ?? 1), Math.max(1, rows)];
   node.estimatedRows = after;
-  const users = node.link
-    ? plan.nodes.filter(({ operator, relation }) => operator === 'CTE Scan' && node.link === `CTE ${relation?.name}`)
-    : [node.parent];
+  const users = node.link ? readersOf(node, plan.nodes) : [node.parent];
   for (const user of users) {
     if (user?.estimatedRows === undefined || (/semi|anti/i.test(user.operator) && inputsOf(user)[1] === node)) continue;
     const { estimatedRows, role, operator } = user;

@@ -1,4 +1,5 @@
 import { inputsOf, type Plan, type PlanNode } from '../../plan/model';
+import { isReadWhole, readersOf } from './ctes';
 import { outputsOf } from './standalone';
 
 /** A counter with no end runs until an integer overflows. */
@@ -14,9 +15,8 @@ const BOUND = new RegExp(String.raw`^\(+(\w+\.\w+)(?:\)::[a-z ]+)? [<>]=? ${NUMB
 export function countRecursions({ nodes }: Plan): void {
   for (const union of nodes.filter(({ operator }) => operator === 'Recursive Union')) {
     const turns = turnsOf(union);
-    const scans = nodes.filter(({ operator, relation }) => operator === 'CTE Scan' && union.link === `CTE ${relation?.name}`);
     if (turns === undefined) continue;
-    for (const scan of scans.filter(isReadWhole)) scan.estimatedRowsRead = scan.estimatedRows = turns;
+    for (const scan of readersOf(union, nodes).filter(isReadWhole)) scan.estimatedRowsRead = scan.estimatedRows = turns;
   }
 }
 
@@ -32,9 +32,4 @@ function turnsOf(union: PlanNode): number | undefined {
   const first = Number(new RegExp(`^${NUMBER}$`).exec(outputsOf(start)[at] ?? '')?.[1] ?? NaN);
   const turns = (Number(bound) - first) / Number(sign! + size);
   return turns > 0 && turns < Infinity ? Math.ceil(turns * (start.estimatedRows ?? 1)) : undefined;
-}
-
-function isReadWhole({ parent }: PlanNode): boolean {
-  if (!parent || parent.role === 'limit') return false;
-  return ['sort', 'hash'].includes(parent.role) || /^(Hash)?Aggregate/.test(parent.operator) || isReadWhole(parent);
 }

@@ -1,6 +1,7 @@
 import { inputsOf, type Plan, type PlanNode } from '../../plan/model';
 import { isPostgres } from '../../plan/names';
-import { flatten } from '../../plan/tree';
+import { flatten, sum } from '../../plan/tree';
+import { ctesByReader } from './ctes';
 
 /** Row counts for one run of an operator, with everything beneath it. */
 interface Work {
@@ -20,7 +21,7 @@ export interface Reading {
   crosses: boolean;
 }
 
-const STREAMS = /^(Partial |Finalize )?Group(Aggregate| aggregate|$| \(no)|^Unique$|^Incremental Sort|^Remove duplicate.* input/;
+const STREAMS = /^(Partial |Finalize )?Group(Aggregate| aggregate|$| \(no)|^(Unique|WindowAgg)$|^Incremental Sort|^Remove duplicate.* input/;
 const STORES = /^Materialize|temporary table|^Bitmap/i;
 /** Without statistics, a planner's guess at how often such a test passes says nothing of when a scan will end. */
 const MAY_RARELY_PASS = /[^<>!]=|\b(like|regexp|rlike|in|is null|match)\b/i;
@@ -33,6 +34,8 @@ export function rowsRead(plan: Plan, wanted: number, sizeOf: (scan: PlanNode) =>
   const postgres = isPostgres(plan.engine);
   const reading: Reading = { rows: 0, heaviest: undefined, crosses: false };
   const tested = new Map<PlanNode, number>();
+  const ctes = ctesByReader(plan);
+  const charged = new Set(ctes.values());
   let [most, stored] = [0, 0];
 
   function scan(node: PlanNode, workers: number): Work {
@@ -73,7 +76,7 @@ export function rowsRead(plan: Plan, wanted: number, sizeOf: (scan: PlanNode) =>
     const planned = Number(node.details.get('Workers Planned') ?? 0);
     const workers = planned > 0 ? planned + Math.max(0, 1 - 0.3 * planned) : outerWorkers;
     const inputs = inputsOf(node).map((input) => workOf(input, workers));
-    const total = (field: keyof Work) => inputs.reduce((sum, input) => sum + input[field], 0);
+    const total = (field: keyof Work) => sum(inputs, (input) => input[field]);
     let work: Work;
     if (node.role === 'scan') work = scan(node, workers);
     else if ((node.role === 'loop' || node.role === 'join') && inputs.length === 2)
@@ -85,10 +88,11 @@ export function rowsRead(plan: Plan, wanted: number, sizeOf: (scan: PlanNode) =>
       );
       // A CTE or a function is read like a table, though it has no input.
       work = { given, read: inputs.length > 0 ? total('read') : given, upfront: total('upfront'), once: total('once') };
+      if (postgres && node.operator === 'Append') work.upfront = inputs[0]?.upfront ?? 0;
       // How many rows any other function gives is only a guess.
       if (node.operator === 'ProjectSet' && node.details.get('Output')?.includes('generate_series('))
         work.read = Math.max(work.read, given);
-      if (node.role === 'limit' && postgres) work.read *= partRun(node);
+      if (node.role === 'limit' && postgres) work.read = Math.max(work.upfront, work.read * partRun(node));
       else if (node.role === 'limit' || (plan.engine === 'mariadb' && node.relation && !node.condition)) {
         work.read = limited({ ...work, given: total('given') }, limitOf(node) ?? given);
         if (plan.engine === 'mariadb') work.given = Math.min(given, limitOf(node) ?? given);
@@ -102,13 +106,17 @@ export function rowsRead(plan: Plan, wanted: number, sizeOf: (scan: PlanNode) =>
         (plan.engine === 'mariadb' && /^(Union|Intersect|Except|Temporary table)$/.test(node.operator));
       if (blocks && !STREAMS.test(node.operator)) work.upfront = work.read;
     }
+    if (ctes.has(node)) {
+      const { read, upfront } = workOf(ctes.get(node)!, 1);
+      work = { ...work, read: work.read + read, upfront, once: read };
+    }
     // A function in FROM runs to its end before its first row is used.
     if (node.operator === 'Function Scan') stored = Math.max(stored, (work.upfront = work.read));
     if (!postgres && MAY_RARELY_PASS.test(unindexedFilter(node))) work.upfront = work.read;
     const own = plan.engine === 'doris' ? limitOf(node) : undefined;
     if (own !== undefined) work = { ...work, given: Math.min(own, work.given), read: limited(work, own) };
     tested.set(node, node.role === 'scan' ? work.read : total('given'));
-    for (const link of node.children.filter((child) => child.link)) addSubquery(work, node, link);
+    for (const link of node.children.filter((child) => child.link && !charged.has(child))) addSubquery(work, node, link);
     return { ...work, upfront: Math.min(work.upfront, work.read), once: Math.min(work.once, work.read) };
   }
 
@@ -119,10 +127,11 @@ export function rowsRead(plan: Plan, wanted: number, sizeOf: (scan: PlanNode) =>
     const read = exists ? limited(whole, 1) : whole.read;
     const beforeOutput =
       parent.role === 'aggregate' || /in condition/.test(link.link!) || /SubPlan|subquery/.test(parent.filter ?? '');
+    const once = Math.min(read, whole.once);
     const sort = postgres || beforeOutput ? undefined : sortOfResults(parent);
     const repeats = runsForEachRow(plan, parent, link);
     const runs = !repeats ? 1 : beforeOutput ? tested.get(parent)! : sort ? tested.get(sort)! : work.given;
-    work.read += read * runs;
+    work.read += postgres ? once + (read - once) * runs : read * runs;
     if (!repeats || sort) work.upfront += read * runs;
     if (!repeats && !postgres) work.once += read;
   }
@@ -139,8 +148,11 @@ const limited = ({ given, read, upfront }: Work, wanted: number) =>
   upfront + (read - upfront) * Math.min(1, wanted / Math.max(1, given));
 
 /** PostgreSQL charges a limit or a merge join only for the part of its inputs that it will run. */
-const partRun = (node: PlanNode) =>
-  Math.min(1, (node.cost ?? 1) / (inputsOf(node).reduce((sum, { cost = 0 }) => sum + cost, 0) || 1));
+function partRun(node: PlanNode): number {
+  const costOf = (parts: readonly PlanNode[]) => sum(parts, ({ cost }) => cost);
+  const own = (node.cost ?? 1) - costOf(node.children.filter(({ link }) => /^(CTE|InitPlan) /.test(link ?? '')));
+  return Math.min(1, Math.max(0, own) / (costOf(inputsOf(node)) || 1));
+}
 
 const titleOfInner = (join: PlanNode) => `${inputsOf(join)[1]!.operator} ${inputsOf(join)[1]!.relation?.name ?? ''}`;
 
@@ -173,7 +185,7 @@ function limitOf({ details }: PlanNode): number | undefined {
   const written = [details.get('Limit'), details.get('Limit/Offset'), details.get('limit'), details.get('offset')]
     .join(' ')
     .match(/\d+/g);
-  return written?.reduce((sum, part) => sum + Number(part), 0);
+  return written ? sum(written, Number) : undefined;
 }
 
 function runsForEachRow({ engine, nodes }: Plan, parent: PlanNode, link: PlanNode): boolean {

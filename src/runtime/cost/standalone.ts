@@ -1,6 +1,7 @@
 import { inputsOf, type Plan, type PlanNode } from '../../plan/model';
 import { NAME, qualified, quote, unquote } from '../../plan/names';
 import { Nesting } from '../../plan/text/wrapping';
+import { cteOf } from './ctes';
 import { aliasOf, isForeign } from './guesses';
 
 /** An aggregate over more rows than this is not worth running only to learn its value. */
@@ -39,7 +40,7 @@ export function standalone({ nodes }: Plan, written: readonly string[]): Standal
       if (source.role === 'scan') return (tables.add(source), found);
       const call = source.details.get('Function Call');
       if (call) return call.startsWith('generate_series(') ? resolve(call) : giveUp();
-      return `(${resolve(onlyOutputOf(inputsOf(source)[0] ?? nodes.find(({ link }) => link === `CTE ${source.relation!.name}`)))})`;
+      return `(${resolve(onlyOutputOf(inputsOf(source)[0] ?? cteOf(source)))})`;
     });
   }
 
@@ -48,7 +49,7 @@ export function standalone({ nodes }: Plan, written: readonly string[]): Standal
     const [scan] = initPlan ? inputsOf(initPlan) : [];
     if (!scan || initPlan?.role === 'aggregate') return `(${resolve(output)})`;
     // This is how min and max are planned where an index has the order.
-    if (initPlan?.role !== 'limit' || !scan.index || scan.filter || !scan.condition?.includes(`(${output} IS NOT NULL)`))
+    if (initPlan?.role !== 'limit' || !scan.index || scan.filter || !output || onlyOutputOf(scan) !== output)
       return giveUp();
     return `(SELECT ${scan.operator.endsWith('Backward') ? 'max' : 'min'}(${output}) FROM ${tableIn(scan)} ${whereOf(scan)})`;
   }
