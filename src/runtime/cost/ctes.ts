@@ -18,7 +18,9 @@ export const readersOf = (cte: PlanNode, nodes: readonly PlanNode[]) =>
 
 export function cteOf(scan: PlanNode): PlanNode | undefined {
   const around = [scan, ...ancestorsOf(scan)];
-  return around.flatMap(({ children }) => children).find((cte) => cte.link === `CTE ${scan.relation?.name}` && !around.includes(cte));
+  return around
+    .flatMap(({ children }) => children)
+    .find((cte) => cte.link === `CTE ${scan.relation?.name}` && !around.includes(cte));
 }
 
 export function isReadWhole({ parent }: PlanNode): boolean {

@@ -48,7 +48,8 @@ export function markSelects(plan: Plan, { syntax, values }: CheckedStatement, wa
   // Selects are numbered as they are written, except that the main one is first even after a WITH.
   const first = top.find((piece) => isKeyword(piece, 'select'));
   const main = selects.findIndex(({ pieces }) => pieces[0] === first);
-  if (main > 0 && top.some((piece, index) => isKeyword(piece, 'with') && index < top.indexOf(first!))) selects.unshift(...selects.splice(main, 1));
+  if (main > 0 && top.some((piece, index) => isKeyword(piece, 'with') && index < top.indexOf(first!)))
+    selects.unshift(...selects.splice(main, 1));
 
   for (const node of plan.nodes) {
     const id = Number(/^Select #(\d+)$/.exec(node.operator)?.[1]);

@@ -72,7 +72,11 @@ export class Probes {
     const rows = await this.rowsMatching(scan, conditions);
     if (rows === undefined) return;
     scan.estimatedRowsRead = rows;
-    correctRows(this.plan, scan, scan.filter || scan.operator.startsWith('Parallel') ? Math.min(rows, scan.estimatedRows!) : rows);
+    correctRows(
+      this.plan,
+      scan,
+      scan.filter || scan.operator.startsWith('Parallel') ? Math.min(rows, scan.estimatedRows!) : rows,
+    );
   }
 
   /** The planner's mean figure for these conditions on a scan's table. */

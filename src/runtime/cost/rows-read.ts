@@ -21,7 +21,8 @@ export interface Reading {
   crosses: boolean;
 }
 
-const STREAMS = /^(Partial |Finalize )?Group(Aggregate| aggregate|$| \(no)|^(Unique|WindowAgg)$|^Incremental Sort|^Remove duplicate.* input/;
+const STREAMS =
+  /^(Partial |Finalize )?Group(Aggregate| aggregate|$| \(no)|^(Unique|WindowAgg)$|^Incremental Sort|^Remove duplicate.* input/;
 const STORES = /^Materialize|temporary table|^Bitmap/i;
 /** Without statistics, a planner's guess at how often such a test passes says nothing of when a scan will end. */
 const MAY_RARELY_PASS = /[^<>!]=|\b(like|regexp|rlike|in|is null|match)\b/i;
@@ -166,7 +167,9 @@ function stopsAtFirstMatch(loop: PlanNode): boolean {
 function sortOfResults(node: PlanNode): PlanNode | undefined {
   const [input, another] = inputsOf(node);
   if (!input || another || node.relation) return undefined;
-  return node.role === 'sort' && (input.operator === 'Stream results' || node.details.get('sort_key')?.includes('subquery#')) ? node : sortOfResults(input);
+  return node.role === 'sort' && (input.operator === 'Stream results' || node.details.get('sort_key')?.includes('subquery#'))
+    ? node
+    : sortOfResults(input);
 }
 
 /** MariaDB repeats in a range scan's filter the tests that make up the range. */
@@ -178,7 +181,9 @@ function unindexedFilter({ filter = '', operator, details }: PlanNode): string {
 
 /** With no histogram MariaDB takes every row to equal a constant. MySQL's guess of a tenth stands in. */
 const unguessedShare = (scan: PlanNode) =>
-  scan.estimatedRows === scan.estimatedRowsRead && / = (\w*'|\d)/.test(unindexedFilter(scan)) && !/ or /.test(scan.filter!) ? 0.1 : 1;
+  scan.estimatedRows === scan.estimatedRowsRead && / = (\w*'|\d)/.test(unindexedFilter(scan)) && !/ or /.test(scan.filter!)
+    ? 0.1
+    : 1;
 
 /** With its offset. */
 function limitOf({ details }: PlanNode): number | undefined {

@@ -35,7 +35,8 @@ export function singleRowQueries({ syntax, values }: CheckedStatement): { sql: s
 const givesOneRow = (query: readonly Piece[]) =>
   holdsQuery(query) && (aggregatesAll(query) || (isKeyword(query.at(-2), 'limit') && query.at(-1)!.value === '1'));
 
-export const aggregatesAll = (query: readonly Piece[]) => !query.some((part) => isKeyword(part, 'group', 'union')) && aggregates(query);
+export const aggregatesAll = (query: readonly Piece[]) =>
+  !query.some((part) => isKeyword(part, 'group', 'union')) && aggregates(query);
 
 export const aggregates = (pieces: readonly Piece[]): boolean =>
   pieces.some(

@@ -49,8 +49,7 @@ export function standalone({ nodes }: Plan, written: readonly string[]): Standal
     const [scan] = initPlan ? inputsOf(initPlan) : [];
     if (!scan || initPlan?.role === 'aggregate') return `(${resolve(output)})`;
     // This is how min and max are planned where an index has the order.
-    if (initPlan?.role !== 'limit' || !scan.index || scan.filter || !output || onlyOutputOf(scan) !== output)
-      return giveUp();
+    if (initPlan?.role !== 'limit' || !scan.index || scan.filter || !output || onlyOutputOf(scan) !== output) return giveUp();
     return `(SELECT ${scan.operator.endsWith('Backward') ? 'max' : 'min'}(${output}) FROM ${tableIn(scan)} ${whereOf(scan)})`;
   }
 
