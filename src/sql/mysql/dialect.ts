@@ -1,4 +1,5 @@
 import { isNamed } from '../parameters';
+import { withPlainSpaces } from '../pasted-spaces';
 import { admitText } from '../refusal';
 import { seal } from '../seal';
 import type { Dialect } from '../statement';
@@ -32,18 +33,20 @@ export interface MysqlDialect extends Dialect {
 /** MySQL's or MariaDB's reading of text under a connection's `sql_mode`. */
 export function mysqlDialect(engine: 'mysql' | 'mariadb', sqlMode = ''): MysqlDialect {
   const modes = sqlMode.split(',');
-  const flavour = { mariadb: engine === 'mariadb', oracle: modes.includes('ORACLE') };
+  const flavour = { mariadb: engine === 'mariadb', oracle: modes.includes('ORACLE'), wordsQualify: true };
   const rules: LexingRules = {
     backslashEscapes: !modes.includes('NO_BACKSLASH_ESCAPES'),
     doubleQuotedNames: modes.includes('ANSI_QUOTES'),
     bracketedNames: flavour.mariadb && modes.includes('MSSQL'),
   };
   const id = `${engine} ${JSON.stringify([flavour, rules])}`;
-  return {
+  const dialect: MysqlDialect = {
     id,
     rules,
     check(source, options = {}) {
-      const text = admitText(source);
+      const admitted = admitText(source);
+      // A write runs just as it was shown to the person. The search for spaces knows no bracketed names.
+      const text = options.readsInWrite || rules.bracketedNames ? admitted : withPlainSpaces(admitted, { engine, dialect });
       const tokens = onlyStatement(text, tokenize(text, rules, options.unbound || isNamed(options.parameters)));
       const { kind, body } = options.readsInWrite ? WRITE : formOf(text, tokens, flavour.mariadb);
       admitJoins(text, tokens);
@@ -68,4 +71,5 @@ export function mysqlDialect(engine: 'mysql' | 'mariadb', sqlMode = ''): MysqlDi
       buildStatement(template, { dialect: id, quoteName, placeValue: (value, bound) => (bound.push(value), '?') }),
     displayName,
   };
+  return dialect;
 }

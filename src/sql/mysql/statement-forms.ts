@@ -10,7 +10,7 @@ const HARMLESS_LISTINGS = new RegExp(
   '^(?:(?:full|extended|global|session|local|storage|all) )*(?:' +
     [
       'create (?:table|view|database|schema|function|procedure|trigger|event|sequence|package)',
-      '(?:table|function|procedure|package|master|binlog|binary log|slaves?|replicas?|engine \\w+) status',
+      '(?:table|function|procedure|package(?: body)?|master|binlog|binary log|slaves?|replicas?|engine \\w+) status',
       'databases|schemas|tables|open tables|columns|fields|index|indexes|keys|triggers|events|status|variables|processlist',
       'engines|plugins|privileges|collation|charset|char(?:acter)? set|warnings|errors|count|(?:binary|master) logs|locales',
       '(?:table|index|user|client)_statistics|engine \\w+ mutex',

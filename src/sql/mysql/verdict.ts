@@ -22,6 +22,8 @@ export interface Flavour {
   readonly mariadb: boolean;
   /** In MariaDB's ORACLE mode, `sequence.nextval` advances a sequence. */
   readonly oracle: boolean;
+  /** The server reads even a reserved word as a name when a dot and a letter follow it at once. */
+  readonly wordsQualify?: boolean;
 }
 
 /**
@@ -58,7 +60,8 @@ export function judgeBody(text: string, tokens: readonly Token[], flavour: Flavo
     const [previous, next] = [tokens[index - 1], tokens[index + 1]];
     if (token.type === 'hint') return judgeHint(text, token);
     if (isSymbol(token, ':=')) throw refuse(':= leaves a variable on the connection', 'Use a window function or a CTE.');
-    if (token.type === 'word') judgeKeyword(text, tokens, index);
+    const qualifies = flavour.wordsQualify && text[token.end] === '.' && /[a-z_]/i.test(text[token.end + 1] ?? '');
+    if (token.type === 'word' && !qualifies) judgeKeyword(text, tokens, index);
     const name = foldedName(token);
     if (name === undefined) return;
     if (isSymbol(next, '(')) return judgeCall(token, index);

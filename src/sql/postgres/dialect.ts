@@ -1,4 +1,5 @@
 import { isNamed, NAMED_PLACEHOLDER, namedValues, positionalValues } from '../parameters';
+import { withPlainSpaces } from '../pasted-spaces';
 import { admitText } from '../refusal';
 import { seal } from '../seal';
 import type { Dialect, Scalar } from '../statement';
@@ -33,7 +34,7 @@ export function loadPostgresDialect(): Promise<PostgresDialect> {
     id: ID,
     parser,
     check(source, { parameters, unbound, rowLimit, allowFunctions = [] } = {}) {
-      const admitted = admitText(source);
+      const admitted = withPlainSpaces(admitText(source), { engine: ID });
       const { text, values } =
         unbound || isNamed(parameters)
           ? numberPlaceholders(parser, admitted, isNamed(parameters) ? parameters : undefined)

@@ -58,4 +58,8 @@ export const HARMLESS_VOLATILE = words(`
   pg_database_collation_actual_version pg_stat_statements pg_stat_statements_info pg_stat_get_io pg_stat_get_backend_io
   pg_stat_get_backend_wal pg_stat_have_stats pg_buffercache_summary pg_buffercache_usage_counts
   pgstattuple pgstattuple_approx pgstatindex pgstatginindex pgstathashindex ssl_cipher ssl_is_used ssl_version
+  ssl_client_cert_present ssl_client_dn ssl_client_dn_field ssl_client_serial ssl_issuer_dn ssl_issuer_field fips_mode
+  pg_buffercache_pages pg_get_shmem_allocations pg_get_loaded_modules pg_get_multixact_members pg_get_aios
+  pg_get_wal_resource_managers pg_get_wal_summarizer_state pg_available_wal_summaries pg_stat_get_recovery_prefetch
+  pg_show_replication_origin_status postgres_fdw_get_connections
 `);
