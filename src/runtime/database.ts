@@ -19,6 +19,7 @@ import { Masking } from './masking/masking';
 import { StatementMask } from './masking/statement-mask';
 import { withNearestNames } from './schema/nearest-names';
 import type { SchemaIndex } from './schema/schema-index';
+import { orWrittenOut } from './unbindable';
 
 export interface QueryRequest extends Scope {
   readonly sql: string;
@@ -28,6 +29,11 @@ export interface QueryRequest extends Scope {
   readonly packed?: RowLimits['packed'];
   /** Our own statements that set the session up for this one, and put it back. If `after` cannot run, the session ends. */
   readonly tuning?: { readonly before: readonly Sql[]; readonly after: readonly Sql[] };
+}
+
+interface CallerSqlOptions {
+  readonly around?: [Sql, Sql];
+  readonly unseen?: boolean;
 }
 
 /** One call's access to a connection. Every statement that reaches a server passes through here. */
@@ -55,8 +61,8 @@ export class Database {
     const settings = limitsFor(this.connection.settings.limits, this.caller);
     const limits = { ...rowLimitsFor(settings, this.caller.output, request.max_rows), packed: request.packed };
     // One row more than is wanted shows whether the limit cut anything.
-    const [result] = await this.runCallerSql(request, (server) => ({
-      statement: this.check(request, server, mode === 'profile' ? undefined : limits.maxRows + 1),
+    const [result] = await this.runRead(request, (sent, server) => ({
+      statement: this.check(sent, server, mode === 'profile' ? undefined : limits.maxRows + 1),
       limits,
       mode,
     }));
@@ -65,8 +71,8 @@ export class Database {
 
   /** Runs what `derive` makes of a caller's checked statement, such as its EXPLAIN. The answer is whole, or an error. */
   async derived(request: QueryRequest, derive: (statement: CheckedStatement) => CheckedStatement): Promise<RowSet> {
-    const [result] = await this.runCallerSql(request, (server) => ({
-      statement: derive(this.check(request, server)),
+    const [result] = await this.runRead(request, (sent, server) => ({
+      statement: derive(this.check(sent, server)),
       limits: WHOLE,
     }));
     return whole(result);
@@ -74,17 +80,17 @@ export class Database {
 
   /** As `derived`, between two statements of our own on the same session. If anything fails, the session is not used again. */
   async between(before: Sql, request: QueryRequest, derive: (statement: CheckedStatement) => CheckedStatement, after: Sql) {
-    const stepFor = (server: Server) => ({ statement: derive(this.check(request, server)), limits: WHOLE });
-    const [result, opening, closing] = await this.runCallerSql(request, stepFor, { around: [before, after] });
+    const stepFor = (sent: QueryRequest, server: Server) => ({ statement: derive(this.check(sent, server)), limits: WHOLE });
+    const [result, opening, closing] = await this.runRead(request, stepFor, { around: [before, after] });
     return [opening!, whole(result), closing!] as const;
   }
 
   /** A caller's read with its true values, to be compared with another. Its rows must never reach an answer. */
   async unseen(request: QueryRequest, limits: RowLimits): Promise<RowSet> {
-    const [result] = await this.runCallerSql(
+    const [result] = await this.runRead(
       request,
-      (server) => ({
-        statement: this.check(request, server, limits.maxRows + 1),
+      (sent, server) => ({
+        statement: this.check(sent, server, limits.maxRows + 1),
         limits,
       }),
       { unseen: true },
@@ -145,11 +151,15 @@ export class Database {
     return (await this.run(scope, timeoutMs, inSchema, leavesState)).slice(1);
   }
 
+  private runRead(request: QueryRequest, stepFor: (sent: QueryRequest, server: Server) => Step, options?: CallerSqlOptions) {
+    return orWrittenOut(this, request, (sent) => this.runCallerSql(sent, (server) => stepFor(sent, server), options));
+  }
+
   /** Gives the caller's result, and then those of the statements `around` it. */
   private async runCallerSql(
     request: QueryRequest,
     stepFor: (server: Server) => Step,
-    { around, unseen }: { around?: [Sql, Sql]; unseen?: boolean } = {},
+    { around, unseen }: CallerSqlOptions = {},
   ): Promise<[RowSet, ...RowSet[]]> {
     const scope = this.callerScope(request);
     const { rules } = this.masking;

@@ -37,11 +37,11 @@ test('check gives a line a file, and fails on any refusal', async () => {
 
 test('check names what cannot be seen in a file', async () => {
   const cwd = scratchFolder();
-  writeFileSync(join(cwd, 'pasted.sql'), 'SELECT\u00A0a FROM t');
+  writeFileSync(join(cwd, 'pasted.sql'), 'SELECT\u200Ba FROM t');
   writeFileSync(join(cwd, 'wide.sql'), '\uFEFFSELECT 1', 'utf16le');
   for (const engine of ['postgres', 'mysql', 'redis']) {
     const { stdout } = await sluice(['check', '--engine', engine, 'pasted.sql', 'wide.sql'], { cwd });
-    assert.match(stdout, /^refuse pasted.sql: .*U\+00A0, which only looks like a space.\nrefuse wide.sql: .*saved as UTF-16/);
+    assert.match(stdout, /^refuse pasted.sql: .*U\+200B, which only looks like a space.\nrefuse wide.sql: .*saved as UTF-16/);
   }
 });
 

@@ -33,10 +33,7 @@ describeOnEngines('rarer reads', (server) => {
     const quote = postgres ? '"' : '`';
     const sql = `SELECT~id,\n~~'a~''~' AS ${quote}b~c${quote},~1 AS 氏\u3000名 /* it's */ --~it's\nFROM\u3000orders\u2003WHERE~id~=~10~;~`;
     const { columns, rows } = await sluice.data('db_query.execute_query', { sql: sql.replaceAll('~', '\u00a0') });
-    assert.deepEqual(
-      [columns.map(({ name }) => name), rows],
-      [['id', 'b\u00a0c', '氏\u3000名'], [[10, "a\u00a0'\u00a0", 1]]],
-    );
+    assert.deepEqual([columns.map(({ name }) => name), rows], [['id', 'b\u00a0c', '氏\u3000名'], [[10, "a\u00a0'\u00a0", 1]]]);
     for (const write of ['SELECT~1~INTO~x', 'SELECT * FROM orders FOR~UPDATE', 'SELECT 1;~DELETE~FROM~orders'])
       assert.equal((await sluice.queryError(write.replaceAll('~', '\u00a0'))).reason_code, 'QUERY_READ_ONLY_VIOLATION', write);
   });

@@ -36,7 +36,8 @@ const FUNCTIONS = gate(`
     WHERE p.proname = c.name::name AND (p.oid >= ${FIRST_USER_OID} OR p.provolatile = 'v' OR p.prosecdef)
       AND CASE WHEN c.schema = '' THEN pg_catalog.pg_function_is_visible(p.oid)
         ELSE c.schema = (SELECT s.nspname FROM pg_catalog.pg_namespace s WHERE s.oid = p.pronamespace) END
-      AND (c.form = 'call' OR p.pronargs >= 1 AND p.pronargs - p.pronargdefaults <= 1 AND (c.form = 'value'
+      AND (c.form = 'call' OR p.pronargs >= 1 AND p.pronargs - p.pronargdefaults <= 1
+        AND p.proargtypes[0] <> 'pg_catalog.internal'::regtype AND (c.form = 'value'
         OR (SELECT t.typtype IN ('c', 'd', 'p') FROM pg_catalog.pg_type t WHERE t.oid = p.proargtypes[0])))
     OFFSET 0
   ) p ON true`);
