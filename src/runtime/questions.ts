@@ -32,15 +32,24 @@ export function describeQuestion(question: CostQuestion | WriteQuestion): string
     `Database: ${database ?? 'none chosen'}`,
     ...('effects' in question ? question.effects : [question.estimate]),
   ];
-  const lines = visible(statement)
-    .split('\n')
-    .filter((line) => line.trim());
   return [
     ...facts.map((fact) => visible(fact.replaceAll('\n', ' '))),
     '',
-    ...lines.map((line) => `│ ${line}`),
+    ...markedLines(statement),
     ...(values.length > 0
       ? ['', 'Values, in order:', ...values.map((value, index) => `${index + 1}. ${visible(JSON.stringify(value))}`)]
       : []),
   ].join('\n');
+}
+
+/** An empty line can be part of a value, so it is shown. A run of them could push the rest out of sight, so it is counted. */
+function markedLines(statement: string): string[] {
+  const lines = visible(statement).trim().split('\n');
+  const shown: string[] = [];
+  for (let at = 0, end = 0; at < lines.length; at = end) {
+    while (lines[end]?.trim() === '') end++;
+    if (end - at > 2) shown.push(`(${end - at} empty lines)`);
+    else shown.push(...lines.slice(at, (end = Math.max(end, at + 1))).map((line) => `│ ${line}`));
+  }
+  return shown;
 }

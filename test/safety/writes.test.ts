@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { before, beforeEach, describe, test } from 'node:test';
 import { sluice as command } from '../clients/command';
 import { serve, writeConnections } from '../clients/mcp';
@@ -7,8 +9,8 @@ import { eventually } from '../servers/process';
 import { needs } from '../servers/programs';
 import { startProxy } from '../servers/proxy';
 import { startRedis } from '../servers/redis';
-import { describeOnEngines } from '../servers/sql-servers';
-import { REFUSED, WRITES } from './write-cases';
+import { describeOnEngines, running } from '../servers/sql-servers';
+import { COPIES, REFUSED, WRITES } from './write-cases';
 
 const WRITE = 'db_write.execute_write';
 const MODERN = { versionNegotiation: { mode: 'auto' } };
@@ -80,7 +82,7 @@ describeOnEngines('writes', (server) => {
       await reset();
       const { error } = await sluice.envelope(WRITE, { sql });
       const { message = '' } = sluice.questions.pop() ?? {};
-      const found = [/(?:about )?\d+(?= rows? \()/.exec(message)?.[0] ?? '-', /type: (.*)$/.exec(message)?.[1]]
+      const found = [/(?:about |at most )?\d+(?= rows? \()/.exec(message)?.[0] ?? '-', /type: (.*)$/.exec(message)?.[1]]
         .filter(Boolean)
         .join(' ');
       if (error || found !== expected) wrong.push([sql, found, error?.message]);
@@ -101,7 +103,13 @@ describeOnEngines('writes', (server) => {
   });
 
   test('no lock is held while the person decides, and a changed count undoes the write', async () => {
-    for (const sql of ['UPDATE stock SET amount = 0 WHERE id > 1', 'TRUNCATE stock']) {
+    for (const sql of [
+      'UPDATE stock SET amount = 0 WHERE id > 1',
+      'TRUNCATE stock',
+      postgres
+        ? 'MERGE INTO stock s USING (VALUES (1)) v (id) ON s.id > v.id WHEN MATCHED THEN DELETE'
+        : 'REPLACE INTO stock (id, amount) SELECT id, 0 FROM stock',
+    ]) {
       await reset();
       sluice.answer = async (question) => {
         await server.admin('ALTER TABLE stock ADD note int; INSERT INTO stock (id, amount) VALUES (4, 40)');
@@ -135,6 +143,85 @@ describeOnEngines('writes', (server) => {
       sql: 'DELETE FROM stock WHERE id = 1 RETURNING id, upper(email) AS e, amount',
     });
     assert.deepEqual(returned.rows, [[1, '[masked]', 10]]);
+  });
+
+  test('the person is told where a write unmasks values, and its RETURNING does not show them', async () => {
+    const warned = () => /masked values into (.*), where/.exec(sluice.questions.pop().message)?.[1];
+    for (const sql of server.engine === 'mysql' ? [] : [...COPIES.all, ...COPIES[server.engine]]) {
+      await reset();
+      await server.admin('ALTER TABLE stock ADD note varchar(40)');
+      assert.deepEqual((await sluice.data(WRITE, { sql })).returned.rows, [[9, '[masked]']], sql);
+      assert.match(warned(), /note$/, sql);
+    }
+    await reset();
+    for (const [sql, place] of [
+      ['UPDATE stock SET email = upper(email), amount = id WHERE id = 1', undefined],
+      ['INSERT INTO stock SELECT id + 10, 0, email FROM customers', undefined],
+      ['CREATE TABLE copy AS SELECT id, email, email AS contact FROM stock', 'contact'],
+      ['ALTER TABLE stock RENAME COLUMN email TO contact', 'contact'],
+    ]) {
+      await sluice.data(WRITE, { sql });
+      assert.equal(warned(), place, sql);
+    }
+  });
+
+  test('the question shows empty lines, and says when a WHERE takes every row', async () => {
+    await sluice.data(WRITE, { sql: `UPDATE stock SET email = 'a\n\nb${'\n'.repeat(9)}c' WHERE id = 1` });
+    assert.match(sluice.questions.pop().message, /'a\n│ \n│ b\n\(8 empty lines\)\n│ c'/);
+    await sluice.data(WRITE, { sql: 'UPDATE stock SET amount = 5 WHERE id < 3' });
+    assert.doesNotMatch(sluice.questions.pop().message, /leaves no row/);
+    await sluice.data(WRITE, { sql: 'DELETE FROM stock WHERE amount IN (SELECT amount FROM orders)' });
+    assert.match(sluice.questions.pop().message, /3 rows \(counted\).\nIts WHERE leaves no row of the table out/);
+  });
+
+  test('the rows that are reported are those that were written', async () => {
+    const affected = async (sql) => (await sluice.data(WRITE, { sql })).affected_rows;
+    assert.equal(await affected('CREATE TABLE copy AS SELECT id FROM stock'), 3);
+    assert.equal(await affected('CREATE TABLE IF NOT EXISTS copy AS SELECT id FROM stock'), 0);
+    if (postgres) {
+      await server.admin(`CREATE FUNCTION keep() RETURNS trigger LANGUAGE plpgsql
+          AS 'BEGIN UPDATE stock SET amount = 0 WHERE id = OLD.id; RETURN NULL; END';
+        CREATE TRIGGER keep BEFORE DELETE ON stock FOR EACH ROW EXECUTE FUNCTION keep()`);
+    }
+    const sql = postgres ? 'DELETE FROM stock WHERE id = 1' : 'INSERT IGNORE INTO stock (id) VALUES (1)';
+    const { data, warnings } = await sluice.envelope(WRITE, { sql });
+    assert.deepEqual([data.affected_rows, await amounts()], [0, [postgres ? 0 : 10, 20, 30]]);
+    assert.match(warnings.join(), postgres ? /1 row\(s\) were chosen. A trigger/ : /1 warning/);
+  });
+
+  test('a write that fails says what it has left behind', async () => {
+    const failure = async (sql) => (await sluice.error(WRITE, { sql })).message;
+    const twice = 'INSERT INTO stock (id, amount) VALUES (4, 40), (1, 0)';
+    assert.doesNotMatch(await failure(twice), /stay/);
+    assert.deepEqual(await amounts(), [10, 20, 30]);
+    assert.match(await failure('CREATE TABLE stock (n int)'), /stock.* already exists/);
+    assert.match(await failure('DROP TABLE absent'), /absent/);
+    if (postgres) return assert.match(await failure('CREATE UNIQUE INDEX CONCURRENTLY ON stock ((1))'), /invalid index/);
+    await server.admin(`CREATE TABLE copy (id int) ENGINE = MyISAM;
+      CREATE TRIGGER noted AFTER INSERT ON stock FOR EACH ROW INSERT INTO copy VALUES (NEW.id)`);
+    assert.match(await failure(twice), /without transactions, and that change stays/);
+    await sluice.data(WRITE, { sql: 'UPDATE stock s JOIN copy c ON c.id > s.id SET c.id = 0 WHERE s.id = 1' });
+    assert.match(sluice.questions.pop().message, /cannot roll this back/);
+    await server.admin('ALTER TABLE stock ENGINE = MyISAM');
+    assert.match(await failure(twice), /before the error may stay changed/);
+    assert.deepEqual(await amounts(), [10, 20, 30, 40]);
+  });
+
+  test('a write that waits for a lock past its time, or is cancelled, changes nothing', async () => {
+    const holder = await server.connect();
+    await holder.query('BEGIN');
+    await holder.query('SELECT * FROM stock WHERE id = 3 FOR UPDATE');
+    const sql = 'UPDATE stock SET amount = 0 WHERE id > 0';
+    const late = await sluice.error(WRITE, { sql, timeout_ms: 200 });
+    assert.deepEqual([late.reason_code, /was not committed/.test(late.message)], ['QUERY_TIMEOUT', true]);
+    const stop = new AbortController();
+    const cancelled = assert.rejects(sluice.raw(WRITE, { sql }, { signal: stop.signal }));
+    await eventually(() => running(server, 'SET amount = 0'));
+    stop.abort();
+    await cancelled;
+    await eventually(async () => (await running(server, 'SET amount = 0')) === 0);
+    await holder.end();
+    assert.deepEqual(await amounts(), [10, 20, 30]);
   });
 
   test('a write whose answer is lost is not sent again', async () => {
@@ -202,6 +289,16 @@ describeOnEngines(
       for (let call = 0; call < 2; call++) assert.equal((await sluice.error(WRITE, { sql })).reason_code, 'WRITE_NOT_GRANTED');
       await eventually(() => changes === 1);
       assert.deepEqual([await tool(), sluice.questions.length, await note()], [undefined, 1, 'gift']);
+    });
+
+    test('an approval that comes right after a pause runs nothing', async () => {
+      for (const clientOptions of [{}, MODERN]) {
+        const sluice = await withPerson(server.url, { clientOptions });
+        sluice.answer = (question) => (writeFileSync(join(sluice.home, 'paused'), ''), agree(question));
+        assert.match((await sluice.error(WRITE, { sql })).reason_code, /PAUSED/);
+        rmSync(join(sluice.home, 'paused'));
+      }
+      assert.equal(await note(), 'gift');
     });
 
     test('an answer is good for one statement, once', async () => {

@@ -68,7 +68,7 @@ export class MysqlExchange extends BatchExchange<ServerError> implements Exchang
       if (collector) collector.result.serverWarnings = buffer.readUInt16LE(start + 1);
       this.next();
     } else if (this.expecting === 'header') {
-      if (first === OK && collector) collector.result.affectedRows = ROWS.cellBytes(buffer, start + 1);
+      if (first === OK && collector) Object.assign(collector.result, readOk(buffer, start));
       if (first === OK) this.next();
       else this.expecting = 'columns';
     } else if (endsPart) {
@@ -91,4 +91,11 @@ export class MysqlExchange extends BatchExchange<ServerError> implements Exchang
     this.columns = [];
     this.readers = [];
   }
+}
+
+/** After the number of rows come the last insert id, the status and the number of warnings. */
+function readOk(buffer: Buffer, start: number) {
+  const id = start + 1 + ROWS.prefixBytes(buffer[start + 1]!);
+  const status = id + ROWS.prefixBytes(buffer[id]!);
+  return { affectedRows: ROWS.cellBytes(buffer, start + 1), serverWarnings: buffer.readUInt16LE(status + 2) };
 }

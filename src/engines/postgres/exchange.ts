@@ -66,10 +66,10 @@ export class PostgresExchange extends BatchExchange<ServerError> implements Exch
     return row ?? keepingHead((payload) => type === 'E' && this.fail(payload));
   }
 
-  /** A write's tag ends in its number of rows. */
+  /** A write's tag ends in its number of rows. That of CREATE TABLE AS is SELECT, with no columns. */
   private complete(buffer: Buffer, start: number, end: number): void {
     const collector = this.collectors[this.index++];
-    if (!collector || buffer[start] === 0x53) return;
+    if (!collector || (buffer[start] === 0x53 && collector.result.columns.length > 0)) return;
     const rows = /\d+$/.exec(buffer.toString('latin1', start, end - 1));
     if (rows) collector.result.affectedRows = Number(rows[0]);
   }

@@ -2,6 +2,7 @@ import { CONFIRMATION_REQUIRED, WRITE_DECLINED, WRITE_NOT_GRANTED } from '../../
 import { SluiceError } from '../../errors/sluice-error';
 import { unlessCancelled } from '../cancellation';
 import type { Database } from '../database';
+import { paused } from '../pause';
 import type { WriteQuestion } from '../questions';
 import type { Runtime } from '../runtime';
 
@@ -31,7 +32,14 @@ export async function obtainApproval(
       hint: 'Do not send it again unless they ask.',
     });
   }
+  requireStillAllowed(runtime, database);
+}
+
+/** A pause ends running calls only when it is next polled, which an answer could overtake. */
+export function requireStillAllowed(runtime: Runtime, database: Database): void {
+  const { caller, connection } = database;
   caller.admit?.();
+  if (caller.actor === 'agent' && runtime.pause.on) throw paused();
   if (runtime.connection(connection.name, caller) !== connection || !mayWrite(database)) {
     throw new SluiceError(WRITE_NOT_GRANTED, 'The connection was changed while the question was open. Nothing ran.');
   }

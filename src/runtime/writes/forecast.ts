@@ -1,69 +1,72 @@
 import type { Scope } from '../../engines/catalog';
-import { MYSQL_FAMILY, POSTGRES_FAMILY } from '../../engines/session';
-import { CANCELLED, OBJECT_NOT_FOUND } from '../../errors/reasons/calls';
+import { CANCELLED } from '../../errors/reasons/calls';
 import { TOO_COSTLY } from '../../errors/reasons/safety';
 import { hasReason } from '../../errors/sluice-error';
 import { count } from '../../plan/wording';
 import type { CheckedStatement } from '../../sql/statement';
-import { sql } from '../../sql/template';
-import type { Change } from '../../sql/writes/change';
+import type { Change, Counting } from '../../sql/writes/change';
 import type { Excerpt } from '../../sql/writes/clauses';
-import { needsOwnTransaction } from '../../sql/writes/postgres-verdict';
-import { estimate } from '../cost/estimate';
-import { Database } from '../database';
-import { NAMED_RELATION, namesAsRows } from '../masking/postgres-definitions';
+import type { Database } from '../database';
+import { countRows, estimateRows, isMissing, rowsIn } from './counts';
+import { traitsOf } from './traits';
+
+/** The rows that were counted, and the range in which the server's own number for them has to lie. */
+export interface Counted {
+  readonly rows: number;
+  readonly least: number;
+  readonly most: number;
+}
 
 /** What the person is told, and what the write is then held to. */
 export interface Forecast {
   readonly effects: string[];
-  /** Present when the rows were counted and the server has to agree. */
-  readonly rows?: number;
+  readonly counted?: Counted;
   readonly canRollBack: boolean;
 }
 
-const COUNT_TIMEOUT_MS = 10_000;
-const ONE_CELL = { maxRows: 1, maxBytes: 1024, maxCellBytes: 1024 };
+/** For each way of counting: its sentence, and the least and the most that the server reports for one row. */
+const COUNTINGS: Record<Counting, [(rows: string) => string, least: number, most: number]> = {
+  exact: [(rows) => `It touches ${rows} (counted).`, 1, 1],
+  'at most': [(rows) => `It touches at most ${rows} (counted).`, 0, 1],
+  upsert: [(rows) => `It inserts or updates at most ${rows} (counted).`, 0, 2],
+  replace: [(rows) => `It inserts ${rows} (counted), and deletes every row that shares a unique key with one.`, 1, Infinity],
+  overwrite: [(rows) => `It inserts ${rows} (counted), and deletes all that the table or its partitions held.`, 1, 1],
+};
 
 const rowsInWords = (rows: number) => `${count(rows)} ${rows === 1 ? 'row' : 'rows'}`;
 
 /** Reads only, and holds no lock once it has returned. */
 export async function forecast(database: Database, scope: Scope, statement: CheckedStatement, change: Change): Promise<Forecast> {
-  const { canRollBack, spreads } = await traitsOf(database, scope, statement, change);
+  const { canRollBack, spreads, diverts } = await traitsOf(database, scope, statement, change);
   const { rows, sentence } = await rowsOf(database, scope, change);
+  const [, least, most] = COUNTINGS[change.counting];
+  const counted = rows === undefined ? undefined : { rows, least: diverts ? 0 : rows * least, most: rows && rows * most };
+  const enforced = canRollBack && counted && change.changesRows && most < Infinity;
   const effects = [
     sentence,
+    (await takesAll(database, scope, change, rows)) && 'Its WHERE leaves no row of the table out.',
     spreads && 'Triggers or cascading keys can change further rows, which are not counted.',
     /\bcascade\b/i.test(statement.text) && change.sweeping && 'CASCADE also takes whatever depends on it.',
     !canRollBack && `${database.server.product} cannot roll this back: it takes effect as it runs.`,
-    canRollBack && rows !== undefined && change.changesRows && 'It is rolled back if it touches any other number of rows.',
+    enforced && `It is rolled back if it touches ${counted.least === counted.most ? 'any other number of' : 'more'} rows.`,
   ];
-  return { effects: effects.filter((effect) => typeof effect === 'string'), rows, canRollBack };
+  return { effects: effects.filter((effect) => typeof effect === 'string'), counted, canRollBack };
 }
 
-export async function countRows({ connection, server, caller }: Database, scope: Scope, rows: Excerpt): Promise<number> {
-  // One question is enough: a count that is too costly gives way to an estimate.
-  const unasked = new Database(connection, connection.knownServer ?? server, { ...caller, approveCost: undefined });
-  const timeout_ms = Math.min(COUNT_TIMEOUT_MS, connection.settings.limits.maxTimeoutMs);
-  const request = { ...scope, ...rows, sql: `SELECT count(*) FROM (${rows.sql}) touched`, timeout_ms };
-  return Number((await unasked.unseen(request, ONE_CELL)).rows[0]![0]);
-}
-
-async function rowsOf(
-  database: Database,
-  scope: Scope,
-  { rows, inexact, changesRows }: Change,
-): Promise<{ rows?: number; sentence: string }> {
-  if (rows === undefined) return { sentence: 'It changes a definition or its upkeep; no rows are counted.' };
+async function rowsOf(database: Database, scope: Scope, change: Change): Promise<{ rows?: number; sentence: string }> {
+  if (change.rows === undefined) {
+    const what = change.sweeping ? 'What it drops or replaces goes with any data in it' : 'It changes a definition or its upkeep';
+    return { sentence: `${what}; no rows are counted.` };
+  }
+  const [inWords] = COUNTINGS[change.counting];
   try {
-    const counted = typeof rows === 'number' ? rows : await countRows(database, scope, rows);
-    return inexact
-      ? { sentence: `It touches about ${rowsInWords(counted)} (an estimate).` }
-      : { rows: counted, sentence: `It touches ${rowsInWords(counted)} (counted).` };
+    const rows = await countRows(database, scope, change);
+    return { rows, sentence: inWords(rowsInWords(rows)) };
   } catch (error) {
     // Nobody need be asked about a write whose table or column does not exist.
-    if (hasReason(error, CANCELLED) || (changesRows && hasReason(error, OBJECT_NOT_FOUND) && error.details.missing)) throw error;
+    if (hasReason(error, CANCELLED) || isMissing(error)) throw error;
     const costly = hasReason(error, TOO_COSTLY) ? ` ${error.message.replace(' It did not run.', '')}` : '';
-    const guess = await estimateRows(database, scope, rows as Excerpt).catch(() => undefined);
+    const guess = await estimateRows(database, scope, change.rows as Excerpt[]);
     return {
       sentence:
         (guess === undefined
@@ -73,36 +76,9 @@ async function rowsOf(
   }
 }
 
-async function estimateRows(database: Database, scope: Scope, rows: Excerpt): Promise<number | undefined> {
-  const { plan } = await estimate(database, scope, database.check({ ...scope, ...rows }), Infinity, Infinity);
-  return plan.nodes.find(({ estimatedRows = -1 }) => estimatedRows >= 0)?.estimatedRows;
-}
-
-async function traitsOf(database: Database, scope: Scope, statement: CheckedStatement, { changesRows, targets }: Change) {
-  const { engine } = database.server;
-  if (POSTGRES_FAMILY.includes(engine)) {
-    const found = await database.runInScope(scope, undefined, ({ dialect }) => [
-      {
-        limits: ONE_CELL,
-        statement: dialect.build(sql`
-          SELECT 1 FROM ${namesAsRows(changesRows ? targets : [])}, ${NAMED_RELATION} AND (c.relhasrules AND c.relkind = 'r'
-            OR EXISTS (SELECT 1 FROM pg_catalog.pg_trigger t WHERE t.tgrelid = c.oid AND NOT t.tgisinternal)
-            OR EXISTS (SELECT 1 FROM pg_catalog.pg_constraint k
-              WHERE k.confrelid = c.oid AND k.confdeltype::text || k.confupdtype::text ~ '[cnd]'))`),
-      },
-    ]);
-    return { canRollBack: !needsOwnTransaction(statement), spreads: found[0]!.rows.length > 0 };
-  }
-  if (!MYSQL_FAMILY.includes(engine) || !changesRows) return { canRollBack: false, spreads: false };
-  const lookups = targets.map((name) => {
-    const [owner, table] = [name.at(-2) ?? sql`DATABASE()`, name.at(-1)!];
-    return sql`SELECT
-      (SELECT count(*) FROM information_schema.tables t JOIN information_schema.engines e ON e.engine = t.engine
-        WHERE t.table_schema = ${owner} AND t.table_name = ${table} AND e.transactions = 'YES') AS safe,
-      (SELECT count(*) FROM information_schema.triggers WHERE event_object_schema = ${owner} AND event_object_table = ${table}) +
-      (SELECT count(*) FROM information_schema.referential_constraints WHERE constraint_schema = ${owner}
-        AND referenced_table_name = ${table} AND CONCAT(delete_rule, update_rule) REGEXP 'CASCADE|SET') AS spreads`;
-  });
-  const found = (await database.reader(scope).selectAll<{ safe: number; spreads: number }[]>(...lookups)).flat();
-  return { canRollBack: found.every(({ safe }) => safe > 0), spreads: found.some(({ spreads }) => spreads > 0) };
+/** A subquery that names the outer table's column by mistake is true of every row. One row more than the count shows it. */
+async function takesAll(database: Database, scope: Scope, { chosenFrom }: Change, rows = 0): Promise<boolean> {
+  if (!chosenFrom || rows < 2) return false;
+  const enough = { ...chosenFrom, sql: `${chosenFrom.sql} LIMIT ${rows + 1}` };
+  return (await rowsIn(database, scope, enough).catch(() => undefined)) === rows;
 }

@@ -4,27 +4,24 @@ import { POSTGRES_FAMILY } from '../../engines/session';
 import { WHOLE } from '../../engines/wire/exchange';
 import { ARGUMENT_INVALID } from '../../errors/reasons/calls';
 import { SluiceError } from '../../errors/sluice-error';
-import { outlineOf } from '../../sql/outline/outline-of';
-import type { CheckedStatement } from '../../sql/statement';
 import { changeOf, type Change } from '../../sql/writes/change';
 import { callsOf, checkWrite } from '../../sql/writes/check-write';
 import { asWriteRefusal } from '../../sql/writes/refusal';
 import type { Database, QueryRequest } from '../database';
 import { bound, timeoutFor } from '../limits';
-import { Inquiry } from '../masking/inquiry';
-import { mayQuoteRows, withoutValues } from '../masking/messages';
 import { originsOf } from '../masking/origin';
 import type { Runtime } from '../runtime';
-import { obtainApproval, requireApprover } from './approval';
-import { countRows, forecast } from './forecast';
+import { obtainApproval, requireApprover, requireStillAllowed } from './approval';
+import { countRows } from './counts';
+import { forecast, type Counted } from './forecast';
+import { maskedValuesOf } from './masked-values';
 import { countChanged, runWrite } from './transaction';
 
 export interface Written {
   /** Null where the server reports none. */
   readonly affectedRows: number | null;
   readonly returned?: RowSet;
-  /** Present when a write that cannot be rolled back touched another number of rows than was approved. */
-  readonly warning?: string;
+  readonly warnings: readonly string[];
 }
 
 /** Judges one write, shows the person what it will do, and runs exactly that if they agree. */
@@ -39,6 +36,7 @@ export async function writeSql(runtime: Runtime, database: Database, request: Qu
     allowFunctions,
     aiFunctions,
     database: inDatabase,
+    greenplum: server.engine === 'cloudberry',
   });
   const change = changeOf(statement, server.dialect);
   await confine(database, scope, change);
@@ -49,7 +47,7 @@ export async function writeSql(runtime: Runtime, database: Database, request: Qu
   }
   requireApprover(database);
 
-  const { effects, rows, canRollBack } = await forecast(database, scope, statement, change);
+  const { effects, counted, canRollBack } = await forecast(database, scope, statement, change);
   const postgres = POSTGRES_FAMILY.includes(server.engine);
   // Outside a transaction no setting can be made for one statement alone.
   if (postgres && !canRollBack && (scope.schema !== undefined || statement.text.includes('\\'))) {
@@ -57,38 +55,43 @@ export async function writeSql(runtime: Runtime, database: Database, request: Qu
       hint: 'Qualify the names.',
     });
   }
+  const masked = await maskedValuesOf(database, scope, change);
   await obtainApproval(runtime, database, {
     database: [scope.catalog, inDatabase, scope.schema].filter(Boolean).join('.') || undefined,
     // Doris cannot bind, so its text has the values written in.
     statement: statement.text,
     values: statement.values,
-    effects,
+    effects: masked.warning ? [...effects, masked.warning] : effects,
     nameToType: change.sweeping ? change.targets.map((name) => name.at(-1)).join(', ') : undefined,
   });
 
-  const checkedAfter = canRollBack && change.changesRows;
-  if (!checkedAfter && rows !== undefined && typeof change.rows === 'object') {
-    const now = await countRows(database, scope, change.rows);
-    if (now !== rows) throw countChanged(rows, now, 'Nothing ran.');
+  // Where the server's own number cannot settle it, the count is taken again.
+  const reports = change.changesRows || change.fills === true;
+  if (counted && !(canRollBack && reports && counted.least === counted.most)) {
+    const now = await countRows(database, scope, change);
+    if (now !== counted.rows) throw countChanged(counted.rows, now, 'Nothing ran.');
   }
-  const shape = await returnedShape(database, scope, change, statement);
+  // A definition may have changed while the question was open.
+  const shape = change.returning && (await maskedValuesOf(database, scope, change)).returned;
+  requireStillAllowed(runtime, database);
   const result = await runWrite(database, scope, timeoutMs, {
     statement,
+    change,
     canRollBack,
-    rows: checkedAfter ? rows : undefined,
-  }).catch((error: unknown) => {
-    // A broken constraint quotes the whole row, or one of another table.
-    throw masking.rules && mayQuoteRows(error, postgres) ? withoutValues(error) : error;
+    counted: reports ? counted : undefined,
   });
 
   // Doris reports no rows for most deletes.
-  const affectedRows =
-    (change.changesRows && !(server.engine === 'doris' && !result.affectedRows) ? result.affectedRows : rows) ?? null;
-  const differs = rows !== undefined && affectedRows !== rows;
-  const warning = differs
-    ? `${rows} rows were approved and ${affectedRows} were touched. ${server.product} could not roll it back.`
-    : undefined;
-  if (result.columns.length === 0) return { affectedRows, warning };
+  const reported = reports && !(server.engine === 'doris' && !result.affectedRows);
+  const affectedRows = reported ? (result.affectedRows ?? 0) : (counted?.rows ?? null);
+  const warnings = [
+    reported && counted && differenceOf(counted, affectedRows!, change, server.product),
+    change.changesRows &&
+      result.columns.length === 0 &&
+      result.serverWarnings &&
+      `The server raised ${result.serverWarnings} warning(s), as it does for a cut value, a skipped row or outdated syntax.`,
+  ].filter((warning) => typeof warning === 'string');
+  if (result.columns.length === 0) return { affectedRows, warnings };
   const kept = Math.min(limits.defaultRows, limits.maxRows);
   if (result.rows.length > kept)
     Object.assign(result, {
@@ -104,20 +107,16 @@ export async function writeSql(runtime: Runtime, database: Database, request: Qu
         result.columns.map(({ name }) => name),
       ),
     );
-  return { affectedRows, warning, returned: bound(result, limits, database.caller.output) };
+  return { affectedRows, warnings, returned: bound(result, limits, database.caller.output) };
 }
 
-/** Worked out before the write, so that nothing can fail after its commit. */
-async function returnedShape(database: Database, scope: Scope, { returning }: Change, statement: CheckedStatement) {
-  const { rules } = database.masking;
-  if (!rules || !returning) return undefined;
-  let outline;
-  try {
-    outline = outlineOf(database.check({ ...scope, ...returning }));
-  } catch {
-    // With no outline, every column is masked.
-  }
-  return (await new Inquiry(database, rules, scope, outline, statement.values).settle(new Map(), false)).shape;
+function differenceOf({ rows, least, most }: Counted, affected: number, { counting }: Change, product: string) {
+  if (affected < least || affected > most)
+    return `${rows} rows were approved and ${affected} were touched. ${product} could not roll it back.`;
+  if (affected > rows) return `${rows} row(s) were sent. ${product} counts each row that was already there once more.`;
+  return counting === 'exact' && affected < rows
+    ? `${rows} row(s) were chosen. A trigger, a rule or a row policy took some out of the server's count.`
+    : undefined;
 }
 
 /** The text alone cannot tell `database.table` from `table.column`, so the server says which qualifiers are databases. */

@@ -6,10 +6,10 @@ import { checkPostgresWrite } from './postgres-verdict';
 import { asWriteRefusal } from './refusal';
 
 /** The verdict on a caller's write, or the refusal. */
-export function checkWrite(dialect: Dialect, source: string, options: CheckOptions): CheckedStatement {
+export function checkWrite(dialect: Dialect, source: string, options: CheckOptions & { greenplum?: boolean }): CheckedStatement {
   try {
     return 'parser' in dialect
-      ? checkPostgresWrite(dialect as PostgresDialect, source, options)
+      ? checkPostgresWrite(dialect as PostgresDialect, source, options, options.greenplum === true)
       : checkMysqlWrite(dialect, source, options);
   } catch (error) {
     throw asWriteRefusal(error);

@@ -8,6 +8,7 @@ const DEFINITIONS = new RegExp(
   '^(?:' +
     [
       'create (?:or replace )?(?:(?:unique|fulltext|spatial|vector|materialized) )?(?:table|index|view|database|schema|sequence)',
+      '(?:create|create or replace|alter) (?:algorithm \\? \\w+ )?(?:sql security invoker )?view',
       'drop (?:materialized )?(?:tables?|index|view|database|schema|sequence)',
       'alter (?:(?:online|ignore|materialized) )?(?:table|view|sequence)',
       '(?:rename|analyze|optimize) tables?|truncate|refresh materialized view|build index',
@@ -17,7 +18,7 @@ const DEFINITIONS = new RegExp(
 const SYSTEM_DATABASES = words('mysql sys information_schema performance_schema __internal_schema');
 /** The others keep their rows in a named file or on another server. */
 const LOCAL_ENGINES = words('innodb myisam aria memory heap archive csv blackhole rocksdb ndb ndbcluster olap');
-const REACHING_OUT = words('load_file outfile dumpfile definer');
+const REACHING_OUT = words('load_file outfile dumpfile');
 
 /** Accepts exactly one statement that changes rows or the objects that hold them, and whose expressions only read. */
 export function checkMysqlWrite(dialect: Dialect, source: string, options: CheckOptions): CheckedStatement {
@@ -34,7 +35,7 @@ function readsIn(all: readonly Token[], database = ''): Token[] {
     return found < 0 ? tokens.length : found;
   };
   const verb = isWord(tokens[0], 'with') ? find(0, ...ROW_VERBS) : 0;
-  const opening = tokens.slice(verb, verb + 6).map((token) => (token.type === 'word' ? token.value : '?'));
+  const opening = tokens.slice(verb, verb + 10).map((token) => (token.type === 'word' ? token.value : '?'));
   const changesRows = isWord(tokens[verb], ...ROW_VERBS);
   if (!changesRows && !DEFINITIONS.test(opening.join(' '))) {
     if (verb > 0 || (/^(select|show|explain|desc|describe)$/.test(opening[0]!) && find(0, 'into') === tokens.length))
@@ -55,13 +56,15 @@ function readsIn(all: readonly Token[], database = ''): Token[] {
   if (isSystem(database)) throw notAChange(`a change inside the system database ${database}`);
   tokens.slice(verb, headEnd).forEach((token, index, head) => {
     const [name = '', next] = [foldedName(token), head[index + 1]];
-    if (isSystem(name) && (isSymbol(next, '.') || /database|schema/.test(opening.join())))
+    if (isSystem(name) && (isSymbol(next, '.') || /^(database|schema)$/.test(opening[1]!)))
       throw notAChange(`a change inside the system database ${name}`);
     if (changesRows) return;
     const value = head[index + (isSymbol(next, '=') ? 2 : 1)];
     const option =
       token.type === 'word' &&
       depths[verb + index] === 0 &&
+      !isWord(head[index - 2], 'change') &&
+      !(isWord(head[index - 3], 'change') && isWord(head[index - 2], 'column')) &&
       !isWord(head[index - 1], 'add', 'column', 'modify', 'change', 'drop', 'rename', 'to', 'alter', 'after', 'table', 'exists');
     if (option && name === 'engine' && !LOCAL_ENGINES.has(value?.value.replace(/['"]/g, '').toLowerCase() ?? ''))
       throw notAChange('a storage engine that reaches files or another server');
@@ -81,6 +84,7 @@ function readsIn(all: readonly Token[], database = ''): Token[] {
   }
   const isUpsert = (at: number) =>
     isWord(tokens[at], 'duplicate') && isWord(tokens[at + 1], 'key') && isWord(tokens[at + 2], 'update');
+  // Locking clauses stay, to be refused: MySQL 9.6 also deletes the rows of a DELETE's subquery if that is FOR UPDATE.
   const rest = tokens.slice(body).filter((_, index) => !isUpsert(body + index - 1) && !isUpsert(body + index - 2));
   // In the verb's place, so that what follows is judged as the inside of a query.
   return [...hints, ...tokens.slice(0, verb), { ...tokens[verb]!, value: 'select' }, ...rest];

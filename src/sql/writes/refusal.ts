@@ -6,8 +6,8 @@ const ONLY_CHANGES =
   'db_write changes rows, tables, views and indexes, one statement at a time. ' +
   'Accounts, grants, settings, files and stored code are for the person to change.';
 
-export function notAChange(what: string): SluiceError {
-  return new SluiceError(WRITE_REFUSED, `Refused: ${what}.`, { hint: ONLY_CHANGES });
+export function notAChange(what: string, hint = ONLY_CHANGES): SluiceError {
+  return new SluiceError(WRITE_REFUSED, `Refused: ${what}.`, { hint });
 }
 
 export const isARead = () => new SluiceError(WRITE_REFUSED, 'Refused: this only reads.', { hint: 'Send it to db_query.' });

@@ -53,8 +53,8 @@ export const executeWrite = defineChild({
       async run({ sql, command, ...request }, context) {
         if (sql === undefined || command !== undefined) throw needs('sql', 'command');
         const { writeSql } = await import('../../runtime/writes/sql-write');
-        const { affectedRows, returned, warning } = await writeSql(context.runtime, context.database, { sql, ...request });
-        if (warning) context.warnings.push(warning);
+        const { affectedRows, returned, warnings } = await writeSql(context.runtime, context.database, { sql, ...request });
+        context.warnings.push(...warnings);
         return { affected_rows: affectedRows, returned: returned && toRows(returned, context) };
       },
     },
