@@ -22,11 +22,21 @@ export const CONSTRUCTS = {
     CREATE FUNCTION defaulted(v text DEFAULT address_of(1)) RETURNS text LANGUAGE sql STABLE AS 'SELECT v';
     CREATE FUNCTION lookup(int, int) RETURNS text LANGUAGE sql STABLE AS 'SELECT address_of($1)';
     CREATE OPERATOR ### (LEFTARG = int, RIGHTARG = int, FUNCTION = lookup);
+    CREATE FUNCTION contact_of(int) RETURNS contact LANGUAGE sql STABLE AS 'SELECT name, email FROM people WHERE id = $1';
+    CREATE TYPE boxed AS (v text); CREATE FUNCTION boxing(int) RETURNS boxed LANGUAGE sql STABLE AS 'SELECT address_of($1)';
+    CREATE CAST (int AS boxed) WITH FUNCTION boxing(int);
+    CREATE FUNCTION swapped_rows(given text) RETURNS TABLE (email text, name text, extra text) LANGUAGE plpgsql STABLE AS
+      'BEGIN RETURN QUERY SELECT p.name, p.email, given FROM people p; END';
+    CREATE FUNCTION twice() RETURNS TABLE (a text, b text) LANGUAGE plpgsql STABLE AS
+      'BEGIN RETURN QUERY SELECT name, email FROM people; a := address_of(1); RETURN NEXT; END';
+    ALTER DATABASE shop SET app.jwt_secret = 'leak'; ALTER DATABASE shop SET app.region = 'north';
+    CREATE ROLE tuned; ALTER ROLE tuned SET work_mem = '8MB'; CREATE ROLE signer; ALTER ROLE signer SET app.api_key = 'leak';
     CREATE VIEW exported AS SELECT query_to_xml('SELECT email FROM people', true, false, '') AS x`,
   mysql: `
     CREATE TABLE hiding (id int, email varchar(9) INVISIBLE, copy varchar(9) AS (email) VIRTUAL INVISIBLE);
     INSERT INTO hiding (id, email) VALUES (1, 'leak');
     CREATE FUNCTION remember() RETURNS int READS SQL DATA BEGIN SELECT email INTO @kept FROM people WHERE id = 1; RETURN 1; END;
+    CREATE FUNCTION recall() RETURNS text NO SQL RETURN concat_ws(0, @kept);
     CREATE PROCEDURE fetch_address(OUT v text) SELECT email INTO v FROM people WHERE id = 1;
     CREATE FUNCTION by_procedure() RETURNS text READS SQL DATA BEGIN DECLARE v text; CALL fetch_address(v); RETURN v; END;
     CREATE FUNCTION by_cursor() RETURNS text READS SQL DATA
@@ -70,6 +80,20 @@ export const CONSTRUCT_FLOWS = {
     [`WITH RECURSIVE r (a, b) AS (SELECT id, contact FROM renamed UNION ALL SELECT a, b FROM r)
       SEARCH BREADTH FIRST BY b SET place SELECT * FROM r LIMIT 2`]: '-MM',
     'SELECT * FROM part_one, parted p, heir': 'M--M-M',
+    'SELECT * FROM listed_people() WITH ORDINALITY': '--MM---M-',
+    'SELECT c.city, c.email, c, contact_of(1), (contact_of(1)).email FROM contact_of(1) c': '-MMMM',
+    "SELECT * FROM swapped_rows('x')": '-M-',
+    'SELECT extra FROM swapped_rows(address_of(1))': 'M',
+    'SELECT a, b FROM twice()': 'MM',
+    "SELECT id::boxed, (CASE WHEN id > 0 THEN 'new' END)::order_status, doc->>'plan'::varchar FROM people": 'M--',
+    "SELECT current_setting('app.jwt_secret', true), current_setting('app.region'), current_setting('password_encryption')":
+      'M--',
+    'SHOW app.jwt_secret': 'M',
+    'SHOW app.region': '-',
+    "SELECT setconfig, array_to_string(setconfig, ''), c, split_part(c, '=', 2) FROM pg_db_role_setting, unnest(setconfig) c":
+      'MMMM',
+    "SELECT rolconfig, unnest(rolconfig), rolconfig::text FROM pg_roles WHERE rolname = 'tuned'": '---',
+    "SELECT rolconfig FROM pg_roles WHERE rolname = 'signer'": 'M',
     'SELECT ping(0), pong(0)': 'MM',
     'SELECT crm_note(), crm_first(), crm_name(), defaulted(), 1 ### 1, 1 << 1': 'MM-MM-',
     'SELECT x, xmlforest(email), xmlelement(NAME a, doc), U&"\\0065mail" FROM exported, people': 'MMMM',
@@ -77,7 +101,8 @@ export const CONSTRUCT_FLOWS = {
   mysql: {
     'SELECT h.*, copy, h.email FROM hiding h': '-MM',
     'SELECT by_procedure(), by_cursor()': 'MM',
-    'SELECT remember(), concat_ws(0, @kept), @@time_zone': 'MM-',
+    'SELECT remember(), concat_ws(0, @kept), recall(), @@time_zone': 'MMM-',
+    "SELECT json_array(packed), json_object('a', packed), json_object('a', upper(name)) FROM members": 'MM-',
     'SELECT json_objectagg(profile_text, 1) FROM members WHERE id = 1': 'M',
     "SELECT substr(date_format(joined, profile_text), 67, 4), substr(date_format(joined, '%Y'), 3) FROM members": 'M-',
     'SELECT sum(phone >> 0), sum(phone + (id = 1)), sum(IF(id = 1, phone, 0)), sum(phone > 0) FROM people': 'MMM-',
@@ -89,6 +114,7 @@ export const CONSTRUCT_FLOWS = {
     "SELECT sum(doc->>'$.apiKey') FROM people": 'M',
   },
   'only mariadb': {
+    "SELECT variable_value FROM information_schema.user_variables WHERE variable_name = 'kept'": 'M',
     'SELECT v.* FROM versioned FOR SYSTEM_TIME ALL v': '-M',
     'SELECT versioned.label, versioned.email FROM versioned FOR SYSTEM_TIME AS OF current_timestamp + INTERVAL 1 DAY': '-M',
     'SELECT (SELECT v.note FROM (SELECT email note FROM versioned) FOR SYSTEM_TIME ALL v) FROM orders v': 'M',

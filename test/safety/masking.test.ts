@@ -1,21 +1,19 @@
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
 import fc from 'fast-check';
-import { row } from '../../src/tools/text/escape';
 import { serve, writeConnections } from '../clients/mcp';
 import { eventually } from '../servers/process';
 import { startProxy } from '../servers/proxy';
 import { createNumbers, describeOnEngines } from '../servers/sql-servers';
 import { FLOWS, SCHEMAS } from './masking-cases';
+import { checkEveryday, checkFlows, MASKED, PLANTED, QUERY } from './masking-checks';
 import { CONSTRUCT_FLOWS, CONSTRUCTS, PLANNED_CONDITIONS } from './masking-constructs';
+import { DORIS_FLOWS, dorisOver, NOT_ON_DORIS } from './masking-doris';
 import { EVERYDAY } from './masking-everyday';
 import { statements } from './masking-grammar';
 import { SHOP, SHOP_FLOWS } from './masking-shop';
 
-const QUERY = 'db_query.execute_query';
-const MASKED = '[masked]';
 const [RUNS, SEED] = [Number(process.env.SLUICE_FUZZ_RUNS ?? 20), Number(process.env.SLUICE_FUZZ_SEED ?? 1)];
-const PLANTED = /leak|kael|6c65616b|5550100|0010555/i;
 
 describeOnEngines('masking', (server) => {
   const postgres = server.engine === 'postgres';
@@ -27,29 +25,29 @@ describeOnEngines('masking', (server) => {
     [sluice, text] = await Promise.all([serve({ url: server.url }), serve({ url: server.url, output: 'text' })]);
   });
 
-  test('the mask follows the data', async () => {
-    const wrong = [];
-    const flows = [FLOWS, SHOP_FLOWS, CONSTRUCT_FLOWS].flatMap(forEngine).flatMap(Object.entries);
-    for (const [sql, expected] of flows) {
-      const answer = await sluice.envelope(QUERY, { sql });
-      const { columns = [], rows } = answer.data ?? {};
-      const found = columns.map((_, index) => (rows.some((row) => row[index] === MASKED) ? 'M' : '-')).join('');
-      if (found !== expected || /leak|6c65616b|5550100/i.test(JSON.stringify(rows)))
-        wrong.push([sql, expected, found, answer.error?.message]);
-      const lines = (await text.text(QUERY, { sql })).split('\n').slice(1);
-      const shown = lines.filter((line) => !line.startsWith('# '));
-      if (String(shown.sort()) !== String(rows?.map(row).sort())) wrong.push([sql, 'as text', shown, rows]);
-    }
-    assert.deepEqual(wrong, []);
-  });
+  test('the mask follows the data', () =>
+    checkFlows(sluice, text, [FLOWS, SHOP_FLOWS, CONSTRUCT_FLOWS].flatMap(forEngine).flatMap(Object.entries)));
 
-  test('everyday queries that show no sensitive value are not masked', async () => {
-    const wrong = [];
-    for (const sql of forEngine(EVERYDAY).flat()) {
-      const { data, metadata, error } = await sluice.envelope(QUERY, { sql });
-      if (!data?.rows.length || metadata.masked || PLANTED.test(data.rows.join())) wrong.push([sql, error ?? metadata.masked]);
-    }
-    assert.deepEqual(wrong, []);
+  test('everyday queries that show no sensitive value are not masked', () => checkEveryday(sluice, forEngine(EVERYDAY).flat()));
+
+  test("so it is through Doris's stand-in, with MySQL working out the rows", { skip: server.engine !== 'mysql' }, async () => {
+    const { url } = await dorisOver(server);
+    const [json, plain] = await Promise.all([serve({ url }), serve({ url, output: 'text' })]);
+    const flows = [FLOWS, SHOP_FLOWS, CONSTRUCT_FLOWS].flatMap((set) => Object.entries(set.all));
+    await checkFlows(
+      json,
+      plain,
+      flows.filter(([sql]) => !NOT_ON_DORIS.test(sql)),
+    );
+    await checkFlows(
+      json,
+      plain,
+      Object.entries(DORIS_FLOWS).map(([sql, [, letters]]) => [sql, letters]),
+    );
+    await checkEveryday(
+      json,
+      EVERYDAY.all.filter((sql) => !NOT_ON_DORIS.test(sql)),
+    );
   });
 
   for (const [title, sensitive, numRuns] of [
@@ -255,6 +253,12 @@ describeOnEngines('masking', (server) => {
     );
     const [[plan]] = await sluice.rows(`${explains[1]} SELECT n FROM people p, counted WHERE p.id = 1 AND n < p.phone`);
     assert.match(plan, /'\[masked\]'[^]*rows=243|rows": 243[^]*'\[masked\]'/);
+  });
+
+  test('bytes that hold JSON are masked in statistics', { skip: !postgres }, async () => {
+    await server.admin('CREATE TABLE parcels AS SELECT packed FROM members, generate_series(1, 2); ANALYZE parcels');
+    const sql = "SELECT most_common_vals FROM pg_stats WHERE tablename = 'parcels' AND attname = 'packed'";
+    assert.deepEqual(await sluice.rows(sql), [[MASKED]]);
   });
 
   test("a foreign table's column is judged by its remote name too", { skip: !postgres }, async () => {

@@ -143,6 +143,12 @@ describeOnEngines('writes', (server) => {
       sql: 'DELETE FROM stock WHERE id = 1 RETURNING id, upper(email) AS e, amount',
     });
     assert.deepEqual(returned.rows, [[1, '[masked]', 10]]);
+    await server.admin(
+      `CREATE TABLE parcels (body ${postgres ? 'bytea' : 'blob'}); INSERT INTO parcels VALUES ('{"pin": "leak"}')`,
+    );
+    assert.deepEqual((await sluice.data(WRITE, { sql: 'DELETE FROM parcels WHERE true RETURNING body' })).returned.rows, [
+      ['[masked]'],
+    ]);
   });
 
   test('the person is told where a write unmasks values, and its RETURNING does not show them', async () => {

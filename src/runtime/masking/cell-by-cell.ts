@@ -8,6 +8,7 @@ import { BINARY_TYPES } from './column-origins';
 import { decoded, showsRemains } from './documents';
 import { CONSTANT, doubted, type Origin } from './origin';
 import { MASKED } from './rules';
+import { holdsSecretSetting } from './server-settings';
 
 const REMAINS = doubted('a rewritten text still shows a part of a JSON value');
 
@@ -35,6 +36,10 @@ function maskColumn(
   if (!intact && !origin.texts) return origin;
   if (intact?.is === 'statement') {
     rewriteCells(database, result, column, `values in ${name}`, (text) => foreignStatement(database, decoded(text)));
+    return CONSTANT;
+  }
+  if (intact?.is === 'settings') {
+    rewriteCells(database, result, column, name, (text) => (holdsSecretSetting(text, masking) ? MASKED : text));
     return CONSTANT;
   }
   const keys =

@@ -133,17 +133,22 @@ export class DefinedShapes {
     return { ...shape, columns };
   }
 
-  private routine({ queries, looseNames, home, searchPath }: Routine, name: readonly string[]): Shape {
+  private routine({ queries, looseNames, home, searchPath, outputs = [] }: Routine, name: readonly string[]): Shape {
     if (!queries) return unknownShape(doubted(`what ${name.join('.')}() reads cannot be worked out`));
     const place = { home, searchPath, inRoutine: true };
-    const origins = queries.map((query) => wholeRow(this.follower.query(query, place)));
+    const shapes = queries.map((query) => this.follower.query(query, place));
+    const returned = (origin: Origin) =>
+      origin.level === Level.Masked ? doubted(`${name.join('.')}() can read a masked column`) : changed(origin);
+    // A single column may be a row that is spread out.
+    if (outputs.length > 1 && shapes[0]!.exact && shapes[0]!.columns.length === outputs.length)
+      return { columns: outputs.map((name, at) => ({ name, origin: returned(shapes[0]!.columns[at]!.origin) })), exact: true };
+    const origins = shapes.map(wholeRow);
     for (const parts of looseNames) {
       if (this.setting.rules.hidesField(parts.at(-1)!)) origins.push(SENSITIVE);
       const kinds = this.setting.isBuiltIn(parts) ? (['relation'] as const) : (['relation', 'routine'] as const);
       for (const shape of kinds.map((kind) => this.shape(kind, parts, place))) if (shape) origins.push(wholeRow(shape));
     }
     // What it reads can pass through its variables, and be cut there.
-    const origin = this.follower.cut(strictest(origins));
-    return unknownShape(origin.level === Level.Masked ? doubted(`${name.join('.')}() can read a masked column`) : origin);
+    return unknownShape(returned(this.follower.cut(strictest(origins))));
   }
 }

@@ -47,6 +47,8 @@ export interface Routine {
   /** The names in those parts of its text that are not in `queries`. */
   readonly looseNames: readonly (readonly string[])[];
   readonly home?: readonly string[];
+  /** On PostgreSQL: the names of its columns, if all that it does is to return the rows of its one query. */
+  readonly outputs?: readonly string[];
   /** On PostgreSQL: the schemas that it sets for its own bare names. */
   readonly searchPath?: readonly string[];
 }

@@ -11,9 +11,17 @@ export function eachIn(expression: Expression): Expression | undefined {
   return row && 'args' in row && EACH.test(row.call) ? row : undefined;
 }
 
+export interface FunctionSource {
+  readonly call: Expression;
+  readonly fields?: readonly Field[];
+  readonly numbered?: boolean;
+}
+
+export const ORDINALITY = { name: 'ordinality', origin: CONSTANT };
+
 /** The columns of a function in FROM. */
 export function functionRows(
-  { call, fields = [], numbered }: { call: Expression; fields?: readonly Field[]; numbered?: boolean },
+  { call, fields = [], numbered }: FunctionSource,
   originOf: (expression: Expression) => Origin,
   naming: Naming,
 ): Shape {
@@ -33,11 +41,7 @@ export function functionRows(
   const value = document.level === Level.Masked ? origin : valueUnder(pair, chosen(document, [undefined]));
   const key: Origin = { ...STORED, intact: { is: 'key', pair } };
   return {
-    columns: [
-      { name: 'key', origin: key },
-      { name: 'value', origin: value },
-      ...(numbered ? [{ name: 'ordinality', origin: CONSTANT }] : []),
-    ],
+    columns: [{ name: 'key', origin: key }, { name: 'value', origin: value }, ...(numbered ? [ORDINALITY] : [])],
     exact: true,
   };
 }

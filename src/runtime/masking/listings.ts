@@ -1,8 +1,10 @@
 import type { RowSet } from '../../engines/rows';
+import { POSTGRES_FAMILY } from '../../engines/session';
 import type { Database } from '../database';
 import { foreignStatement, maskCells, rewriteCells } from './cell-by-cell';
 import { CONSTANT, SENSITIVE, STATEMENT, type Origin } from './origin';
 import { MASKED, type MaskRules } from './rules';
+import { isSecretSetting } from './server-settings';
 
 /** Listings whose columns quote rows: the last statement's warnings, and Doris's statistics and rejected rows. */
 const QUOTING_LISTINGS = /^(level,code,message|.*\bndv\b.*|.*\berrormsgdetail)$/;
@@ -35,8 +37,10 @@ export function maskListing(database: Database, rules: MaskRules, result: RowSet
   // A replica quotes the row or the statement that it could not apply.
   for (const column of ['last_error', 'last_sql_error'].map((name) => names.indexOf(name)).filter((index) => index >= 0))
     rewriteCells(database, result, column, result.columns[column]!.name, (text) => text.replace(/'[^]*/, MASKED));
+  const showsSetting = POSTGRES_FAMILY.includes(database.server.engine);
   const origins = names.map((name): Origin => {
     if (QUOTING_LISTINGS.test(listing) && QUOTING_FIELDS.test(name)) return SENSITIVE;
+    if (showsSetting && isSecretSetting(name, rules)) return SENSITIVE;
     if (!SESSION_LISTINGS.test(listing) || !STATEMENT_FIELDS.test(name)) return CONSTANT;
     const path = ['information_schema', 'processlist', 'info'];
     return rules.column(path) === 'exempt' ? CONSTANT : rules.holdsStatement(path) ? STATEMENT : SENSITIVE;

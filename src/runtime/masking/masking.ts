@@ -2,7 +2,7 @@ import type { Table } from '../../engines/catalog';
 import type { Cell, RowSet } from '../../engines/rows';
 import { wholeTable } from '../../sql/outline/outline';
 import type { Database } from '../database';
-import { maskDocument } from './documents';
+import { maskDocument, showsRemains } from './documents';
 import { Inquiry } from './inquiry';
 import { CONSTANT, Level, originsOf, SENSITIVE, STORED, type Origin } from './origin';
 import { MASKED, MaskRules } from './rules';
@@ -38,7 +38,11 @@ export class Masking {
     };
     return {
       hides: (column) => originOf(column).level === Level.Masked && (this.note(column, originOf(column)), true),
-      value: (column, value) => this.value(column, originOf(column), value),
+      value: (column, value) => {
+        const origin = originOf(column);
+        const remains = origin.rewritten && typeof value === 'string' && showsRemains(value, this.rules!);
+        return this.value(column, remains ? SENSITIVE : origin, value);
+      },
     };
   }
 

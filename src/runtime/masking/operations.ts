@@ -2,6 +2,7 @@ import { AS_TEXT, BUILD, CARRY, CHOICE, IGNORE, LENGTHS, MEMBER, type Call, type
 import { changed, CONSTANT, doubted, Level, SENSITIVE, STATEMENT, STORED, strictest, withTexts, wrapped } from './origin';
 import type { Origin } from './origin';
 import { fromRow } from './row-values';
+import { isSecretSetting, keepsSettings, SETTINGS } from './server-settings';
 
 /** These say how many values there are or how large, and nothing of what they hold. */
 const COUNTS = new RegExp(
@@ -39,6 +40,9 @@ const KEEPS_KEYS = new RegExp(
 
 /** Of those, these can put a value under a new key. */
 const ADDS_KEYS = /^(\|\||concat\w*|\w*_agg|group_concat|row|\w*to_jsonb?|jsonb?_(?!array_elements|unquote|pretty|strip)\w+)$/;
+
+/** MySQL puts bytes into JSON as base64. */
+const ENCODES_BYTES = /^json_(array(agg|_append|_insert)?|object(agg)?|set|insert|replace)$/;
 
 /** Of a text, these make a number, a date or a digest. */
 const MEASURES = new RegExp(
@@ -78,6 +82,9 @@ export function applied(call: Call, judge: Judge): Origin {
     return valueUnder(intact.pair, computed(call, origins.map(own), judge));
   }
   if (origins.includes(STATEMENT)) return fromStatement(call, origins) ?? computed(call, origins, judge);
+  if (origins[0] === SETTINGS && keepsSettings(call.call) && strictest(origins.slice(1)) === CONSTANT) return SETTINGS;
+  const setting = call.call === 'current_setting' && call.args[0] && literalsOf(call.args[0], judge.parameters);
+  if (setting && setting.some((name) => isSecretSetting(name, judge))) return SENSITIVE;
   if (call.call === AS_TEXT && origins[0]!.intact?.is === 'key') return origins[0]!;
   const below = (origin: Origin, keys: readonly string[]) =>
     computed({ call: MEMBER, args: [call.args[0]!, ...keys.map((literal) => ({ literal }))] }, [origin], judge);
@@ -118,6 +125,7 @@ function computed(expression: Call, origins: readonly Origin[], judge: Judge): O
   if (DROPS_KEYS.test(call)) return doubted(`${call}() parts JSON values from their keys`);
   if (!origin.texts || DESCRIBES.test(call)) return STORED;
   if (/^jsonb?_array_elements_text$/.test(call)) return chosen(origin, [undefined]);
+  if (origin.rewritten && ENCODES_BYTES.test(call)) return judge.cut(origin);
   if (call === BUILD || KEEPS_KEYS.test(call)) return call === BUILD || ADDS_KEYS.test(call) ? wrapped(origin) : origin;
   // A date's format is copied into the result.
   if (MEASURES.test(call) && !(/_format$|^from_unixtime$/.test(call) && origins[1]?.texts)) return STORED;

@@ -24,6 +24,8 @@ export interface Origin {
 export type Intact =
   /** Someone's SQL, which can be shown without its literals. */
   | { readonly is: 'statement' }
+  /** A list of settings, which can be shown unless one is named like a secret. */
+  | { readonly is: 'settings' }
   /** A row that has a masked column, as a record or as a JSON object. */
   | { readonly is: 'record' | 'object'; readonly shape: Shape }
   /** `pair` ties a JSON key to its value in the same row. `origin` is the value's where that key is not sensitive. */

@@ -30,6 +30,7 @@ interface RoutineRow {
   body: string;
   defaults: string | null;
   settings: string | null;
+  outputs: string | null;
 }
 
 /** The names as rows of `w`. Inside a subquery their number is hidden from the planner, which then keeps one plan for all. */
@@ -70,13 +71,16 @@ const columnsOf = (wanted: readonly Wanted[]) => sql`
     SELECT a.attrelid, a.attnum, a.attname, a.atttypid, a.atthasdef, a.attfdwoptions FROM pg_catalog.pg_attribute a
     WHERE a.attrelid = r.oid AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum OFFSET 0) a`;
 
-const isOperator = (name: readonly string[]) => /^[-+*/<>=~!@#%^&|`?]+$/.test(name.at(-1)!);
+/** An operator, or a cast to a type. */
+const isSymbolic = (name: readonly string[]) => /^([-+*/<>=~!@#%^&|`?]+$|::)/.test(name.at(-1)!);
 const SYNTAX = /^\([a-z]+\)$/;
 /** Looking these up would cost nearly every query a statement. */
 const USUAL_OPERATORS = /^([-+*/%^<>=&|?]|<[=>@]|>=|\|\||!?~~?\*?|[-#]>>?|@[>@?]|&&|\?[|&]|<[-=#+]>)$/;
 
-const NAMED_OR_BEHIND_OPERATOR = sql`p.oid = ANY (ARRAY(SELECT f.oid FROM pg_catalog.pg_proc f WHERE f.proname = w.name
-  UNION ALL SELECT o.oprcode::oid FROM pg_catalog.pg_operator o WHERE o.oprname = w.name))`;
+const NAMED_OR_BEHIND_SYMBOL = sql`p.oid = ANY (ARRAY(SELECT f.oid FROM pg_catalog.pg_proc f WHERE f.proname = w.name
+  UNION ALL SELECT o.oprcode::oid FROM pg_catalog.pg_operator o WHERE o.oprname = w.name
+  UNION ALL SELECT k.castfunc FROM pg_catalog.pg_cast k JOIN pg_catalog.pg_type t ON t.oid = k.casttarget
+    WHERE w.name LIKE '::%' AND t.typname = pg_catalog.substr(w.name, 3)::name))`;
 
 /** An aggregate's work is done by its transition and final functions, so those stand as its body. */
 const routinesOf = (wanted: readonly Wanted[]) => sql`
@@ -88,9 +92,14 @@ const routinesOf = (wanted: readonly Wanted[]) => sql`
           SELECT g.aggtransfn || ' ' || g.aggfinalfn::text FROM pg_catalog.pg_aggregate g WHERE g.aggfnoid = p.oid)
         ELSE p.prosrc END AS body,
       pg_catalog.pg_get_expr(p.proargdefaults, 0) AS defaults,
-      CASE WHEN p.prosrc <> '' THEN pg_catalog.array_to_string(p.proconfig, pg_catalog.chr(10)) END AS settings
+      CASE WHEN p.prosrc <> '' THEN pg_catalog.array_to_string(p.proconfig, pg_catalog.chr(10)) END AS settings,
+      CASE WHEN p.proallargtypes IS NULL THEN (
+        SELECT pg_catalog.json_agg(a.attname ORDER BY a.attnum)::text FROM pg_catalog.pg_attribute a
+        WHERE a.attrelid = (SELECT t.typrelid FROM pg_catalog.pg_type t WHERE t.oid = p.prorettype)
+          AND a.attnum > 0 AND NOT a.attisdropped)
+      ELSE pg_catalog.array_to_json(p.proargnames[pg_catalog.array_position(p.proargmodes, 't'):])::text END AS outputs
     FROM pg_catalog.pg_proc p
-    WHERE ${wanted.some(({ name }) => isOperator(name)) ? NAMED_OR_BEHIND_OPERATOR : sql`p.proname = w.name`}
+    WHERE ${wanted.some(({ name }) => isSymbolic(name)) ? NAMED_OR_BEHIND_SYMBOL : sql`p.proname = w.name`}
       AND p.oid >= ${FIRST_USER_OID}
       AND (w.schema IS NULL OR p.pronamespace = (SELECT s.oid FROM pg_catalog.pg_namespace s WHERE s.nspname = w.schema::name))
       AND (SELECT true FROM pg_catalog.pg_depend d
@@ -101,6 +110,9 @@ const NAME = /"((?:[^"]|"")+)"|[\p{L}_][\p{L}\p{N}_$]*/gu;
 const DOTTED_NAME = new RegExp(`(?:${NAME.source})(?:\\.(?:${NAME.source}))?`, 'gu');
 const partsOf = (dotted: string) =>
   [...dotted.matchAll(NAME)].map(([word, quoted]) => quoted?.replaceAll('""', '"') ?? word.toLowerCase());
+
+/** What is left of such a body without the query. */
+const ONLY_A_QUERY = /^\s*(begin\s+return\s+query\s+end\s*)?$/i;
 
 const outlines = new LRUCache<string, Query | 'hidden'>({ maxSize: 4_000_000, sizeCalculation: (_, text) => text.length + 1 });
 
@@ -144,7 +156,7 @@ export function postgresDefinitions({ parser }: PostgresDialect, database: strin
   }
 
   /** Each statement's query is followed where it parses once its INTO is gone. The rest is known only by its names. */
-  function routine({ language, body, defaults, settings }: RoutineRow): Routine {
+  function routine({ language, body, defaults, settings, outputs }: RoutineRow): Routine {
     if (!/^(sql|plpgsql|internal|c)$/.test(language) || /\bexecute\b/i.test(body)) return { looseNames: [] };
     const queries: Query[] = [];
     const loose = [...body.split(';'), ...(defaults ? [`SELECT ${defaults}`] : [])].map((statement) => {
@@ -157,6 +169,7 @@ export function postgresDefinitions({ parser }: PostgresDialect, database: strin
     return {
       queries,
       looseNames: [...new Set(loose.join(' ').match(DOTTED_NAME))].map(partsOf),
+      outputs: outputs && queries.length === 1 && ONLY_A_QUERY.test(loose.join(' ')) ? JSON.parse(outputs) : undefined,
       searchPath: searchPath ? partsOf(searchPath) : undefined,
     };
   }

@@ -19,7 +19,7 @@ interface Sample {
 /** For each text that was looked at, why a cut of it must be masked. It is empty where there is no reason. */
 export type Findings = Map<string, string>;
 
-/** No catalog says whether a text holds JSON, so some values are read. What they show stands for a minute, under the same rules. */
+/** No catalog says whether a text holds JSON, so some values are read. What they show stands for a minute under those rules. */
 export async function examine(
   database: Database,
   scope: Scope,

@@ -1,10 +1,10 @@
 import { foldName } from '../../sql/mysql/tokens';
-import { IGNORE, nameOf, RECODE, VARIABLE } from '../../sql/outline/outline';
+import { CARRY, CAST_TO, IGNORE, nameOf, RECODE, VARIABLE } from '../../sql/outline/outline';
 import type { Call, Expression, Item, Query, Select, Source } from '../../sql/outline/outline';
 import { ctesNamed, ctesOf, type Ctes } from './ctes';
 import { DefinedShapes, type Follower, type Place } from './defined-shapes';
 import type { Definitions } from './definitions';
-import { eachIn, functionRows, pairedAnew } from './function-rows';
+import { eachIn, functionRows, ORDINALITY, pairedAnew, type FunctionSource } from './function-rows';
 import { applied, isCount, isTrustedName } from './operations';
 import { changed, combined, CONSTANT, doubted, idOf, Level, renamed, SENSITIVE, STORED, strictest } from './origin';
 import { unknownShape, wholeRow, wrapped, type Origin, type Output, type Shape, type StoredText } from './origin';
@@ -132,16 +132,26 @@ export class Tracer implements Follower {
       return this.hasPairs ? pairedAnew(shape) : shape;
     }
     const scope = beside();
-    const name =
-      'args' in source.call && this.setting.rules.column([`${source.call.call}()`]) !== 'exempt' ? source.call.call : '';
+    const name = 'args' in source.call && !this.isExempt(source.call) ? source.call.call : '';
     // PostgreSQL has no functions by the short names of Doris's, so there they are the user's.
     const foreign =
       name.startsWith('pg_') === this.setting.postgres && statementRows(name, source.columns, place.inView === true);
     if (foreign) return (this.touch(SENSITIVE), foreign);
-    return renamed(this.rowsOf(source, scope, place), source.columns);
+    return renamed(this.declaredRows(source, scope, place) ?? this.rowsOf(source, scope, place), source.columns);
   }
 
-  private rowsOf(source: Parameters<typeof functionRows>[0], scope: Scope, place: Place): Shape {
+  /** The columns of a function of the user's, where each is known. Its operands can reach any of them. */
+  private declaredRows({ call, fields, numbered }: FunctionSource, scope: Scope, place: Place): Shape | undefined {
+    if (!('args' in call) || fields?.length || this.isExempt(call)) return undefined;
+    const own = this.ownRoutine(call, place);
+    if (!own?.columns.length) return undefined;
+    const given = this.touch(this.fromOperands(call, own, (arg) => this.expression(arg, scope, place), place));
+    this.touch(wholeRow(own));
+    const columns = own.columns.map(({ name, origin }) => ({ name, origin: strictest([origin, given]) }));
+    return { columns: numbered ? [...columns, ORDINALITY] : columns, exact: true };
+  }
+
+  private rowsOf(source: FunctionSource, scope: Scope, place: Place): Shape {
     const shape = functionRows(source, (expression) => this.expression(expression, scope, place), this.naming);
     this.hasPairs ||= shape.columns.some(({ origin }) => origin.intact);
     // A value that does not fit its column's type is quoted, whether or not the column is used.
@@ -190,8 +200,8 @@ export class Tracer implements Follower {
 
   private call(call: Call, scope: Scope, place: Place): Origin {
     const originOf = (arg: Expression) => this.expression(arg, scope, place);
-    // A caller cannot set one, so what it holds was left there by a function. A function's own reads are followed anyway.
-    if (call.call === VARIABLE) return place.inRoutine ? STORED : doubted('a function can leave any value in a variable');
+    // A caller cannot set one, so what it holds was left there by a function, perhaps in an earlier call.
+    if (call.call === VARIABLE) return doubted('a function can leave any value in a variable');
     // PostgreSQL lets a user overload `count`, but `count(*)` is always the server's.
     const surelyBuiltIn = call.call === 'count' && (this.setting.postgres ? call.args.length === 0 : !call.quoted);
     if (isCount(call) && (call.call === IGNORE || surelyBuiltIn || !this.ownRoutine(call, place))) {
@@ -234,23 +244,31 @@ export class Tracer implements Follower {
     return this.setting.isBuiltIn(name, quoted) ? undefined : this.defined.shape('routine', name, place);
   }
 
+  private isExempt({ call }: Call): boolean {
+    return this.setting.rules.column([`${call}()`]) === 'exempt';
+  }
+
   private result(call: Call, originOf: (arg: Expression) => Origin, place: Place): Origin {
+    if (this.isExempt(call)) return changed(strictest(call.args.map(originOf)));
+    const own = this.ownRoutine(call, place);
+    const origin = this.fromOperands(call, own, originOf, place);
+    const foreign = statementValue(call.call);
+    return foreign && origin.level < Level.Masked ? foreign : strictest([origin, own && wholeRow(own)]);
+  }
+
+  private fromOperands(call: Call, own: Shape | undefined, originOf: (arg: Expression) => Origin, place: Place): Origin {
     const { rules } = this.setting;
+    this.callsRoutine ||= own !== undefined;
     // The $1 in a function's body is not the statement's.
     const parameters = place.inRoutine ? [] : this.setting.parameters;
-    if (rules.column([`${call.call}()`]) === 'exempt') return changed(strictest(call.args.map(originOf)));
-    const own = this.ownRoutine(call, place);
     // A function of the user's may take a document apart, however much its name is like a built-in's.
-    const judged = own && isTrustedName(call.call) ? { ...call, call: RECODE } : call;
-    const origin = applied(judged, {
+    const name = own && isTrustedName(call.call) ? RECODE : !own && call.call.startsWith(CAST_TO) ? CARRY : call.call;
+    return applied(name === call.call ? call : { ...call, call: name }, {
       originOf,
       parameters,
       hidesField: (key) => rules.hidesField(key),
       cut: (text) => this.cut(text),
     });
-    this.callsRoutine ||= own !== undefined;
-    const foreign = statementValue(call.call);
-    return foreign && origin.level < Level.Masked ? foreign : strictest([origin, own && wholeRow(own)]);
   }
 
   cut(origin: Origin): Origin {

@@ -9,6 +9,7 @@ import { callsOf, checkWrite } from '../../sql/writes/check-write';
 import { asWriteRefusal } from '../../sql/writes/refusal';
 import type { Database, QueryRequest } from '../database';
 import { bound, timeoutFor } from '../limits';
+import { maskCells } from '../masking/cell-by-cell';
 import { originsOf } from '../masking/origin';
 import type { Runtime } from '../runtime';
 import { obtainApproval, requireApprover, requireStillAllowed } from './approval';
@@ -99,14 +100,8 @@ export async function writeSql(runtime: Runtime, database: Database, request: Qu
       cutCells: result.cutCells.filter(({ row }) => row < kept),
       stoppedBy: 'row_limit',
     });
-  if (shape)
-    masking.rows(
-      result,
-      originsOf(
-        shape,
-        result.columns.map(({ name }) => name),
-      ),
-    );
+  const names = result.columns.map(({ name }) => name);
+  if (shape) masking.rows(result, maskCells(database, result, originsOf(shape, names)));
   return { affectedRows, warnings, returned: bound(result, limits, database.caller.output) };
 }
 

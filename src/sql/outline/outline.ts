@@ -83,6 +83,8 @@ export const IGNORE = '(ignore)';
 export const MEMBER = '(member)';
 /** Syntax that encodes its operands anew. */
 export const RECODE = '(recode)';
+/** Before a type's name: a cast that may run a function of the user's. */
+export const CAST_TO = '::';
 /** A user variable of the MySQL family. */
 export const VARIABLE = '(variable)';
 

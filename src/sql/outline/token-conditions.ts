@@ -41,12 +41,17 @@ export function comparedWithEmpty(pieces: readonly Piece[], from: number): [numb
   return end > start && isBorder(pieces, end) && !isKeyword(pieces[end], 'not') ? [start, end] : undefined;
 }
 
-/** The parts of an expression that is one CASE, with no other outside brackets. */
+/** Each level of nesting reads the text again. */
+const DEEPEST_CASE = 8;
+
+/** The parts of an expression that is one CASE. Nothing where a column called `end` leaves that in doubt. */
 export function caseIn(pieces: readonly Piece[]): { conditions: Piece[][]; values: Piece[][] } | undefined {
   if (!isKeyword(pieces[0], 'case') || !isSyntax(pieces, pieces.length - 1, 'end')) return undefined;
   const inside = pieces.slice(1, -1);
-  if (inside.some((piece) => isKeyword(piece, 'case', 'end'))) return undefined;
-  const starts = (_: Piece, at: number) => isSyntax(inside, at, 'when', 'then', 'else');
+  let depth = 0;
+  const depths = inside.map((_, at) => (depth += Number(isSyntax(inside, at, 'case')) - Number(isSyntax(inside, at, 'end'))));
+  if (depth !== 0 || depths.some((each) => each < 0 || each > DEEPEST_CASE)) return undefined;
+  const starts = (_: Piece, at: number) => depths[at] === 0 && isSyntax(inside, at, 'when', 'then', 'else');
   const words = inside.filter(starts);
   const runs = splitAt(inside, starts);
   const isValue = (index: number) => isKeyword(words[index - 1], 'then', 'else');

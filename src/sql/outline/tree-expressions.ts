@@ -1,14 +1,27 @@
 import type { FuncCall, JsonTable, Node, TypeCast, TypeName } from 'libpg-query';
 import { nameParts } from '../postgres/parser';
 import { words } from '../words';
-import { AS_TEXT, atPath, BUILD, CARRY, choiceOf, elementsOf, IGNORE, ignored, jsonTableQuery, MEMBER, RECODE } from './outline';
+import {
+  AS_TEXT,
+  atPath,
+  BUILD,
+  CARRY,
+  CAST_TO,
+  choiceOf,
+  elementsOf,
+  IGNORE,
+  ignored,
+  jsonTableQuery,
+  MEMBER,
+  RECODE,
+} from './outline';
 import { TABLE_DOCUMENT, tallied, TALLIES, type Expression, type Item, type Query } from './outline';
 import { asksIfEmpty, isTest } from './tree-conditions';
 import { outlineTree } from './tree-queries';
 
 const NOT_OPERANDS = new Set(['String', 'Integer', 'Boolean', 'A_Star', 'ColumnDef', 'TypeName']);
 const PLAIN_TYPES = words(
-  'text json jsonb uuid date bool int2 int4 int8 float4 float8 timestamptz timetz bytea inet money citext',
+  'text json jsonb uuid date bool int2 int4 int8 float4 float8 timestamptz timetz bytea inet money citext name oid regclass',
 );
 
 export function mayBeRow(type: TypeName | undefined): boolean {
@@ -74,7 +87,10 @@ function castOf({ arg, typeName }: TypeCast): Expression {
   const type = nameParts(typeName?.names).at(-1)!;
   const operand = expressionOf(arg!);
   if (/^(jsonb?|jsonpath)$/.test(type)) return operand;
-  if (type !== 'text') return { call: /^(bytea|tsvector|xml)$/.test(type) ? RECODE : CARRY, args: [operand] };
+  if (/^(bytea|tsvector|xml)$/.test(type)) return { call: RECODE, args: [operand] };
+  const isText = type === 'text' || (type === 'varchar' && !typeName!.typmods);
+  const isWritten = 'A_Const' in arg! && arg.A_Const.sval !== undefined;
+  if (!isText) return { call: mayBeRow(typeName) && !isWritten ? CAST_TO + type : CARRY, args: [operand] };
   if (typeName!.arrayBounds && 'literal' in operand) return { ...operand, list: operand.list ?? elementsOf(operand.literal) };
   return 'A_Const' in arg! || 'parameter' in operand ? operand : { call: AS_TEXT, args: [operand] };
 }
