@@ -83,15 +83,22 @@ export class RowCollector {
     let open = this.admitsRow();
     let skip = this.format.leadBytes;
     let held = Buffer.alloc(0);
+    // A long cell's parts are joined only once they are all there, since joining each in turn takes quadratic time.
+    const waiting: Buffer[] = [];
+    let missing = 0;
     const write = (part: Buffer) => {
       if (!open) return;
-      held = Buffer.concat([held, part.subarray(skip)]);
+      const wanted = part.subarray(skip);
       skip = Math.max(0, skip - part.length);
+      waiting.push(wanted);
+      if ((missing -= wanted.length) > 0) return;
+      held = Buffer.concat([held, ...waiting.splice(0)]);
       while (open && held.length > 0) {
         const start = this.format.prefixBytes(held[0]!);
         if (held.length < start) return;
         const bytes = this.format.cellBytes(held, 0);
-        if (held.length < start + Math.min(bytes, this.room() + 1)) return;
+        missing = start + Math.min(bytes, this.room() + 1) - held.length;
+        if (missing > 0) return;
         row.push(bytes < 0 ? null : this.cell(row.length, held, start, bytes));
         const end = start + Math.max(bytes, 0);
         skip = Math.max(0, end - held.length);
