@@ -1,4 +1,5 @@
 import type { RowLimits, RowSet } from '../engines/rows';
+import { bytesInHex } from '../engines/wire/cell-readers';
 import { LONGEST_PLAIN_BYTES, type PackedRows } from '../engines/wire/packed-rows';
 import { ARGUMENT_INVALID } from '../errors/reasons/calls';
 import { SluiceError } from '../errors/sluice-error';
@@ -7,6 +8,8 @@ import type { Limits } from './connections/settings';
 
 /** No character takes more bytes in UTF-8, and no byte takes more than this many in JSON. */
 const [BYTES_A_CHARACTER, JSON_BYTES_A_BYTE] = [4, 6];
+
+const BINARY_TYPE = /^(bytea|blob|(var)?binary|vector|geometry)$/;
 
 const GRID_BYTES = 128 * 1024 * 1024;
 
@@ -64,7 +67,9 @@ function cutCells(result: RowSet, maxChars: number, rowCount: number): void {
     for (let column = 0; column < cells.length; column++) {
       const cell = cells[column];
       if (typeof cell !== 'string' || cell.length <= maxChars) continue;
-      if (!known.has(`${row} ${column}`)) result.cutCells.push({ row, column, bytes: Buffer.byteLength(cell) });
+      const binary = BINARY_TYPE.test(result.columns[column]!.type) && cell.startsWith('0x');
+      const bytes = binary ? bytesInHex(cell.length) : Buffer.byteLength(cell);
+      if (!known.has(`${row} ${column}`)) result.cutCells.push({ row, column, bytes });
       cells[column] = cell.slice(0, maxChars).replace(/[\uD800-\uDBFF]$/, '');
     }
   }

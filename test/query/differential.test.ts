@@ -14,7 +14,9 @@ const TIGHT = { maxCellChars: 101, maxBytes: 6000 };
 
 const UNESCAPED = { t: '\t', n: '\n', r: '\r' };
 const unescape = (cell) =>
-  cell.replace(/\\(?:u\{(\w+)\}|(.))/g, (_, code, char) => (code ? String.fromCodePoint(`0x${code}`) : (UNESCAPED[char] ?? char)));
+  cell.replace(/\\(?:u\{(\w+)\}|(.))/g, (_, code, char) =>
+    code ? String.fromCodePoint(`0x${code}`) : (UNESCAPED[char] ?? char),
+  );
 
 /** The rows of a text answer. A cut cell is its start and the size that it claims. */
 function rowsOfText(answer) {
@@ -27,7 +29,8 @@ function rowsOfText(answer) {
 }
 
 function rowsOfJson({ data, metadata }) {
-  for (const { row, column, bytes } of metadata.cut_cells ?? []) data.rows[row][column] = { start: data.rows[row][column], bytes };
+  for (const { row, column, bytes } of metadata.cut_cells ?? [])
+    data.rows[row][column] = { start: data.rows[row][column], bytes };
   return data.rows;
 }
 

@@ -6,7 +6,12 @@ const UNICODE = [...LATIN, '中', '🍵', '€', '\u0085', '\u2028', '\u202e', '
 
 const textOf = (pieces) => fc.array(fc.constantFrom(...pieces), { maxLength: 4 }).map((parts) => parts.join(''));
 const among = (...values) => fc.constantFrom(...values);
-const integers = (least, most) => fc.oneof(fc.bigInt(least, most), fc.bigInt(0n, 20n), fc.bigInt(0n, most).map((n) => n / 9999n));
+const integers = (least, most) =>
+  fc.oneof(
+    fc.bigInt(least, most),
+    fc.bigInt(0n, 20n),
+    fc.bigInt(0n, most).map((n) => n / 9999n),
+  );
 const doubles = fc.oneof(
   fc.double({ noNaN: true, min: -1e300, max: 1e300 }),
   fc.tuple(fc.integer({ min: -99, max: 1e9 }), fc.integer({ min: -14, max: 22 })).map(([digits, power]) => `${digits}e${power}`),

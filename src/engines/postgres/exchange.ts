@@ -1,5 +1,5 @@
 import type { Column, RowLimits } from '../rows';
-import { readFloat, readInteger, readText, type CellReader } from '../wire/cell-readers';
+import { bytesInHex, readFloat, readInteger, readText, type CellReader } from '../wire/cell-readers';
 import type { Exchange } from '../wire/channel';
 import { BatchExchange } from '../wire/exchange';
 import { keepingHead, type FrameFormat, type PartSink } from '../wire/frame-reader';
@@ -11,6 +11,7 @@ const ROWS: RowFormat = { leadBytes: 2, prefixBytes: () => 4, cellBytes: (buffer
 
 const readBoolean: CellReader = (buffer, start) => buffer[start] === 0x74;
 const readBytea: CellReader = (buffer, start, end) => `0x${buffer.toString('latin1', start + 2, end - ((end - start) % 2))}`;
+readBytea.valueBytes = bytesInHex;
 
 /** By type id. Every other type is given as the server's text. */
 const READERS: Readonly<Record<number, CellReader>> = {

@@ -1,6 +1,13 @@
 import { exactInteger, type Cell } from '../rows';
 
-export type CellReader = (buffer: Buffer, start: number, end: number) => Cell;
+export interface CellReader {
+  (buffer: Buffer, start: number, end: number): Cell;
+  /** The size of a value, where it is not the size on the wire. */
+  valueBytes?: (wireBytes: number) => number;
+}
+
+/** How many bytes a text of this length stands for, as two marks and then hexadecimal digits. */
+export const bytesInHex = (length: number) => length / 2 - 1;
 
 let viewed: Buffer | undefined;
 let view = '';

@@ -124,7 +124,11 @@ export class RowCollector {
   private cell(column: number, buffer: Buffer, start: number, bytes: number): Cell {
     let kept = bytes;
     if (bytes > NEVER_CUT_BYTES && bytes > this.room()) {
-      this.result.cutCells.push({ row: rowCount(this.result), column, bytes });
+      this.result.cutCells.push({
+        row: rowCount(this.result),
+        column,
+        bytes: this.readers[column]!.valueBytes?.(bytes) ?? bytes,
+      });
       kept = this.room();
       // A cut must not fall inside a UTF-8 sequence.
       for (let steps = 0; steps < 3 && (buffer[start + kept]! & 0xc0) === 0x80; steps++) kept--;
