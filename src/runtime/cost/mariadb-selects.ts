@@ -1,4 +1,5 @@
-import type { Plan } from '../../plan/model';
+import type { Plan, PlanNode } from '../../plan/model';
+import { flatten } from '../../plan/tree';
 import { groupTokens, isKeyword, isMark, isParenthesized, type Piece } from '../../sql/outline/token-groups';
 import type { CheckedStatement } from '../../sql/statement';
 import { aggregates, aggregatesAll } from './single-rows';
@@ -51,12 +52,19 @@ export function markSelects(plan: Plan, { syntax, values }: CheckedStatement, wa
   if (main > 0 && top.some((piece, index) => isKeyword(piece, 'with') && index < top.indexOf(first!)))
     selects.unshift(...selects.splice(main, 1));
 
-  for (const node of plan.nodes) {
-    const id = Number(/^Select #(\d+)$/.exec(node.operator)?.[1]);
-    if (!selects[id - 1]) continue;
-    const { pieces, exists, limit: written } = selects[id - 1]!;
+  const planned = plan.nodes.filter((node) => idOf(node) > 0);
+  const shapes = new Map(planned.filter((node) => node.parent?.relation).map((node) => [node, shapeOf(node)]));
+  // Each further use of a CTE is planned as a copy, with a number past those in the text.
+  const originals = new Map([...shapes].flatMap(([node, shape]) => (idOf(node) <= selects.length ? [[shape, node]] : [])));
+  for (const node of planned) {
+    const id = idOf(node);
+    const select = selects[id - 1] ?? selects[idOf(originals.get(shapes.get(node)!)) - 1];
+    if (!select) continue;
+    const { pieces, exists, limit: written } = select;
+    // MariaDB has no guess at how often a filter passes, so only an index can be trusted to find the first row soon.
+    const searches = flatten([node]).some(({ filter, operator }) => filter && /^(Table|Index) scan$/.test(operator));
     const stored = !node.link || plan.text.includes(`<materialize> (subquery#${id})`);
-    const limit = written ?? (exists && !stored ? 1 : undefined);
+    const limit = written ?? (exists && !stored && !searches ? 1 : undefined);
     if (aggregatesAll(pieces)) {
       Object.assign(node, { role: 'aggregate', estimatedRows: 1 });
       if (node.parent?.relation && !node.link) node.parent.estimatedRows = 1;
@@ -69,3 +77,11 @@ export function markSelects(plan: Plan, { syntax, values }: CheckedStatement, wa
   }
   return limitIn(top, wanted) ?? wanted;
 }
+
+const idOf = (node: PlanNode | undefined) => Number(/^Select #(\d+)$/.exec(node?.operator ?? '')?.[1]);
+
+const shapeOf = (select: PlanNode) =>
+  flatten(select.children)
+    .map(({ operator, relation, index, filter }) => [operator, relation?.name, index, filter].join())
+    .join('\n')
+    .replace(/(#|<derived)\d+/g, '');

@@ -1,10 +1,15 @@
 import type { Scope } from '../../engines/catalog';
+import type { Cell } from '../../engines/rows';
 import { WHOLE } from '../../engines/wire/exchange';
 import { CANCELLED } from '../../errors/reasons/calls';
 import { hasReason } from '../../errors/sluice-error';
 import { inputsOf, type Plan, type PlanNode } from '../../plan/model';
+import { qualified, quote } from '../../plan/names';
+import { readPlan } from '../../plan/read';
+import { sql } from '../../sql/template';
+import { writtenOut } from '../../sql/written-out';
 import type { Database } from '../database';
-import { correctRows, isForeign, isWindow, unknownsIn } from './guesses';
+import { aliasOf, correctRows, isForeign, isWindow, unknownsIn } from './guesses';
 import { outputsOf, standalone, tableIn, whereOf, type Standalone } from './standalone';
 
 /** For all the questions about one plan. */
@@ -20,6 +25,7 @@ const [RANGES_LISTED, RANGES_PLANNED] = [10_000, 8];
  */
 export class Probes {
   private readonly deadline = performance.now() + BUDGET_MS;
+  private readonly answers = new Map<string, Cell[][] | undefined>();
 
   constructor(
     private readonly database: Database,
@@ -39,6 +45,7 @@ export class Probes {
   /** Finds the values that the planner did not know, and asks it again with them. */
   async replaceGuesses(): Promise<void> {
     for (const node of this.plan.nodes) await this.countSeries(node);
+    for (const append of this.plan.nodes.filter(({ partitions }) => partitions)) await this.prunePartitions(append);
     for (const scan of this.plan.nodes.filter(({ role }) => role === 'scan')) await this.sampleRanges(scan);
   }
 
@@ -54,29 +61,49 @@ export class Probes {
     if (mean) correctRows(this.plan, node, runs * Number(mean));
   }
 
+  /** The server skips partitions by a subquery's value only once it runs, so its plan lists them all. */
+  private async prunePartitions(append: PlanNode): Promise<void> {
+    const scans = inputsOf(append);
+    const [first] = scans;
+    if (first?.role !== 'scan') return;
+    const tests = [first.condition, first.filter].filter(Boolean).join(' AND ');
+    const [condition, another] = (tests.match(/InitPlan|\$\d/) && (await this.withValues(tests, first))) || [];
+    if (!condition || another) return;
+    const partition = writtenOut(this.database.server.dialect, sql`${qualified(first.relation!, 'postgres')}`);
+    const [[table] = []] = (await this.ask(`SELECT pg_catalog.pg_partition_root(${partition})::text`)) ?? [];
+    const lines = table && (await this.ask(`EXPLAIN SELECT FROM ${table} ${quote(aliasOf(first)!, 'postgres')} WHERE ${condition}`));
+    if (!lines) return;
+    const kept = new Set((await readPlan(lines.join('\n'))).nodes.map(({ relation }) => relation?.name));
+    for (const scan of scans.filter(({ role, relation }) => role === 'scan' && !kept.has(relation!.name))) {
+      scan.estimatedRowsRead = 0;
+      correctRows(this.plan, scan, 0);
+    }
+  }
+
   private async sampleRanges(scan: PlanNode): Promise<void> {
-    const unknowns = unknownsIn(scan.condition, scan);
+    if (scan.estimatedRowsRead === 0 || !unknownsIn(scan.condition, scan).some(({ kind }) => kind === 'range')) return;
+    const conditions = await this.withValues(scan.condition!, scan);
+    const rows = conditions.length > 0 ? await this.rowsMatching(scan, conditions) : undefined;
+    if (rows === undefined) return;
+    scan.estimatedRowsRead = rows;
+    correctRows(this.plan, scan, scan.filter || scan.operator.startsWith('Parallel') ? Math.min(rows, scan.estimatedRows!) : rows);
+  }
+
+  /** A scan's condition with literals for what the planner did not know, once for each of a few values that it will have. */
+  private async withValues(condition: string, scan: PlanNode): Promise<string[]> {
+    const unknowns = unknownsIn(condition, scan);
     const written = [...new Set(unknowns.map(({ value }) => value))].sort((one, other) => other.length - one.length);
-    const ends = unknowns.some(({ kind }) => kind === 'range') && standalone(this.plan, written);
+    const ends = written.length > 0 && standalone(this.plan, written);
     // A table's first rows show how wide its windows are, but not where its values lie.
-    if (!ends || (ends.table && !isWindow(unknowns))) return;
+    if (!ends || (ends.table && !isWindow(unknowns))) return [];
     const literals = written.map((_, at) => `pg_catalog.quote_nullable(v${at}) || '::' || pg_catalog.pg_typeof(v${at})::text`);
     const samples = await this.ask(`
       SELECT ${literals.join()} FROM (
         SELECT *, row_number() OVER () AS place, count(*) OVER () / ${RANGES_PLANNED} + 1 AS gap
         FROM (${valuesOf(ends, RANGES_LISTED)}) listed) numbered
       WHERE place % gap = gap / 2`);
-    if (!samples?.length) return;
     const anyEnd = new RegExp(`(?<=[ (])(?:${written.map((text) => text.replace(/\W/g, '\\$&')).join('|')})(?=[ )])`, 'g');
-    const conditions = samples.map((values) => scan.condition!.replace(anyEnd, (end) => String(values[written.indexOf(end)])));
-    const rows = await this.rowsMatching(scan, conditions);
-    if (rows === undefined) return;
-    scan.estimatedRowsRead = rows;
-    correctRows(
-      this.plan,
-      scan,
-      scan.filter || scan.operator.startsWith('Parallel') ? Math.min(rows, scan.estimatedRows!) : rows,
-    );
+    return (samples ?? []).map((values) => condition.replace(anyEnd, (end) => String(values[written.indexOf(end)])));
   }
 
   /** The planner's mean figure for these conditions on a scan's table. */
@@ -87,12 +114,18 @@ export class Probes {
     return rows === undefined ? undefined : Number(rows) / conditions.length;
   }
 
-  private async ask(sql: string) {
+  /** Each partition of a table raises the same questions. */
+  private async ask(question: string) {
+    if (!this.answers.has(question)) this.answers.set(question, await this.run(question));
+    return this.answers.get(question);
+  }
+
+  private async run(question: string) {
     const { database, scope } = this;
     const timeoutMs = Math.min(Math.floor(this.deadline - performance.now()), database.connection.settings.limits.maxTimeoutMs);
     if (timeoutMs <= 0) return undefined;
     try {
-      const steps = () => [{ statement: database.check({ ...scope, sql, parameters: undefined }), limits: WHOLE }];
+      const steps = () => [{ statement: database.check({ ...scope, sql: question, parameters: undefined }), limits: WHOLE }];
       return (await database.runInScope(scope, timeoutMs, steps))[0]!.rows;
     } catch (error) {
       if (hasReason(error, CANCELLED)) throw error;

@@ -105,7 +105,7 @@ export function rowsRead(plan: Plan, wanted: number, sizeOf: (scan: PlanNode) =>
         stores ||
         ['sort', 'aggregate', 'hash'].includes(node.role) ||
         (plan.engine === 'mariadb' && /^(Union|Intersect|Except|Temporary table)$/.test(node.operator));
-      if (blocks && !STREAMS.test(node.operator)) work.upfront = work.read;
+      if ((blocks && !STREAMS.test(node.operator)) || totalsAllRows(node)) work.upfront = work.read;
     }
     if (ctes.has(node)) {
       const { read, upfront } = workOf(ctes.get(node)!, 1);
@@ -156,6 +156,12 @@ function partRun(node: PlanNode): number {
 }
 
 const titleOfInner = (join: PlanNode) => `${inputsOf(join)[1]!.operator} ${inputsOf(join)[1]!.relation?.name ?? ''}`;
+
+/** Before version 17, PostgreSQL costs `count(*) OVER ()` as if it gave rows at once. Its input is then in no order. */
+const totalsAllRows = (node: PlanNode) =>
+  node.operator === 'WindowAgg' &&
+  /\b(count|sum|avg|min|max)\([^()]*\) OVER \(\?\)/.test(node.details.get('Output') ?? '') &&
+  /^(Seq Scan|Bitmap Heap Scan|Gather)$/.test(inputsOf(node)[0]?.operator ?? '');
 
 /** A semi-join or an anti-join that tests nothing beyond its second input. */
 function stopsAtFirstMatch(loop: PlanNode): boolean {

@@ -45,12 +45,17 @@ export function standalone({ nodes }: Plan, written: readonly string[]): Standal
   }
 
   function valueOf(initPlan: PlanNode | undefined): string {
-    const output = initPlan && onlyOutputOf(initPlan);
     const [scan] = initPlan ? inputsOf(initPlan) : [];
-    if (!scan || initPlan?.role === 'aggregate') return `(${resolve(output)})`;
-    // This is how min and max are planned where an index has the order.
-    if (initPlan?.role !== 'limit' || !scan.index || scan.filter || !output || onlyOutputOf(scan) !== output) return giveUp();
-    return `(SELECT ${scan.operator.endsWith('Backward') ? 'max' : 'min'}(${output}) FROM ${tableIn(scan)} ${whereOf(scan)})`;
+    if (initPlan?.role === 'scan') {
+      const output = isSmall(initPlan) && !isForeign(initPlan.condition ?? '', initPlan) && onlyOutputOf(initPlan);
+      return output ? `(SELECT ${output} FROM ${tableIn(initPlan)} ${whereOf(initPlan)})` : giveUp();
+    }
+    if (!scan || initPlan?.role === 'aggregate') return `(${resolve(onlyOutputOf(initPlan))})`;
+    // This is how min and max are planned where an index has the order, or each partition's has.
+    const scans = scan.operator.endsWith('Append') ? inputsOf(scan) : [scan];
+    if (initPlan?.role !== 'limit' || !scans.every((one) => one.index && !one.filter && onlyOutputOf(one))) return giveUp();
+    const [each, all] = scans[0]?.operator.endsWith('Backward') ? ['max', 'greatest'] : ['min', 'least'];
+    return `${all}(${scans.map((one) => `(SELECT ${each}(${onlyOutputOf(one)}) FROM ${tableIn(one)} ${whereOf(one)})`).join()})`;
   }
 
   const expressions = written.map(resolve);
