@@ -71,7 +71,8 @@ export class Probes {
     if (!condition || another) return;
     const partition = writtenOut(this.database.server.dialect, sql`${qualified(first.relation!, 'postgres')}`);
     const [[table] = []] = (await this.ask(`SELECT pg_catalog.pg_partition_root(${partition})::text`)) ?? [];
-    const lines = table && (await this.ask(`EXPLAIN SELECT FROM ${table} ${quote(aliasOf(first)!, 'postgres')} WHERE ${condition}`));
+    const lines =
+      table && (await this.ask(`EXPLAIN SELECT FROM ${table} ${quote(aliasOf(first)!, 'postgres')} WHERE ${condition}`));
     if (!lines) return;
     const kept = new Set((await readPlan(lines.join('\n'))).nodes.map(({ relation }) => relation?.name));
     for (const scan of scans.filter(({ role, relation }) => role === 'scan' && !kept.has(relation!.name))) {
@@ -86,7 +87,11 @@ export class Probes {
     const rows = conditions.length > 0 ? await this.rowsMatching(scan, conditions) : undefined;
     if (rows === undefined) return;
     scan.estimatedRowsRead = rows;
-    correctRows(this.plan, scan, scan.filter || scan.operator.startsWith('Parallel') ? Math.min(rows, scan.estimatedRows!) : rows);
+    correctRows(
+      this.plan,
+      scan,
+      scan.filter || scan.operator.startsWith('Parallel') ? Math.min(rows, scan.estimatedRows!) : rows,
+    );
   }
 
   /** A scan's condition with literals for what the planner did not know, once for each of a few values that it will have. */
