@@ -23,6 +23,8 @@ export interface Server {
   readonly database: string | undefined;
   /** The catalog that bare names are in, on an engine that has more than one. */
   readonly currentCatalog?: string;
+  /** `Shop` and `shop` are one database, as under MySQL's `lower_case_table_names`. */
+  readonly foldsDatabaseNames?: boolean;
   readonly dialect: Dialect;
   readonly catalog: Catalog;
 }

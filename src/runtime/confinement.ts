@@ -7,15 +7,20 @@ import type { DatabaseName } from '../sql/named-databases';
 
 /** Keeps an agent within a connection's `databases`. An entry is `database`, or on Doris `catalog.database`. */
 export class Confinement {
+  private readonly currentCatalog: string;
+  private readonly open: ReadonlySet<string>;
+
   constructor(
     private readonly databases: readonly string[],
-    private readonly currentCatalog = INTERNAL_CATALOG,
-  ) {}
+    private readonly server: Server,
+  ) {
+    this.currentCatalog = server.currentCatalog ?? INTERNAL_CATALOG;
+    this.open = new Set(databases.map((name) => this.folded(name)));
+  }
 
   allows(database: string, catalog = this.currentCatalog): boolean {
-    return (
-      this.databases.includes(`${catalog}.${database}`) || (catalog === INTERNAL_CATALOG && this.databases.includes(database))
-    );
+    const name = this.folded(database);
+    return this.open.has(`${catalog}.${name}`) || (catalog === INTERNAL_CATALOG && this.open.has(name));
   }
 
   /** The refusal is the same whether or not the database exists. */
@@ -29,8 +34,8 @@ export class Confinement {
   }
 
   /** The server as the agent sees it: its catalog knows no other database, and its default is one of the list. */
-  confine(server: Server): Server {
-    if (server.engine === 'redis') return server;
+  confine(): Server {
+    const { server } = this;
     const { catalog } = server;
     const within = <Found extends Table>(tables: Found[]) => tables.filter((table) => this.allows(table.database, table.catalog));
     const confined: Catalog = {
@@ -51,10 +56,16 @@ export class Confinement {
 
   /** Drops the rows of a listing, such as SHOW DATABASES, that are about another database. */
   filterListing(result: RowSet, { catalog }: Scope): void {
-    const column = result.columns.findIndex(({ name }) => /^(database|db|dbname)( \(.*\))?$/i.test(name));
+    const column = result.columns.findIndex(({ name }) => /^(database|db|dbname|table_schema)( \(.*\))?$/is.test(name));
     if (column < 0) return;
     const kept = result.rows.flatMap((row, index) => (!row[column] || this.allows(String(row[column]), catalog) ? index : []));
     result.cutCells = result.cutCells.flatMap((cut) => (kept.includes(cut.row) ? { ...cut, row: kept.indexOf(cut.row) } : []));
     result.rows = kept.map((index) => result.rows[index]!);
+  }
+
+  /** Wherever `information_schema` is a database, its name is the same in any letter case. */
+  private folded(name: string): string {
+    const { foldsDatabaseNames, catalog } = this.server;
+    return foldsDatabaseNames || (!catalog.schemas && /^information_schema$/i.test(name)) ? name.toLowerCase() : name;
   }
 }

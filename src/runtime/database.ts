@@ -14,7 +14,7 @@ import { unlessCancelled } from './cancellation';
 import { Confinement } from './confinement';
 import type { Connection } from './connection';
 import { CostGate } from './cost/cost-gate';
-import { bound, limitsFor, rowLimitsFor, timeoutFor } from './limits';
+import { bound, keepRows, limitsFor, rowLimitsFor, timeoutFor } from './limits';
 import { Masking } from './masking/masking';
 import { StatementMask } from './masking/statement-mask';
 import { withNearestNames } from './schema/nearest-names';
@@ -51,8 +51,8 @@ export class Database {
     readonly caller: Caller,
   ) {
     const databases = openDatabases(connection, wholeServer, caller);
-    this.confinement = databases && caller.actor === 'agent' ? new Confinement(databases, wholeServer.currentCatalog) : undefined;
-    this.server = this.confinement?.confine(wholeServer) ?? wholeServer;
+    this.confinement = databases && caller.actor === 'agent' ? new Confinement(databases, wholeServer) : undefined;
+    this.server = this.confinement?.confine() ?? wholeServer;
     this.masking = new Masking(this);
   }
 
@@ -61,11 +61,13 @@ export class Database {
     const settings = limitsFor(this.connection.settings.limits, this.caller);
     const limits = { ...rowLimitsFor(settings, this.caller.output, request.max_rows), packed: request.packed };
     // One row more than is wanted shows whether the limit cut anything.
-    const [result] = await this.runRead(request, (sent, server) => ({
-      statement: this.check(sent, server, mode === 'profile' ? undefined : limits.maxRows + 1),
-      limits,
-      mode,
-    }));
+    const [result] = await this.runRead(request, (sent, server) => {
+      const statement = this.check(sent, server, mode === 'profile' ? undefined : limits.maxRows + 1);
+      // The rows about other databases, which are dropped later, must not use the limit up.
+      const filtered = this.confinement && statement.kind === 'show';
+      return { statement, limits: filtered ? { ...limits, maxRows: Infinity, packed: false } : limits, mode };
+    });
+    keepRows(result, limits.maxRows);
     return bound(result, settings, this.caller.output);
   }
 
@@ -216,9 +218,9 @@ export class Database {
 }
 
 /** A caller's own confinement can only narrow the connection's list. */
-function openDatabases({ settings: { databases } }: Connection, { currentCatalog }: Server, { confinedTo }: Caller) {
+function openDatabases({ settings: { databases } }: Connection, server: Server, { confinedTo }: Caller) {
   const own = confinedTo?.database;
-  return own !== undefined && (!databases || new Confinement(databases, currentCatalog).allows(own)) ? [own] : databases;
+  return own !== undefined && (!databases || new Confinement(databases, server).allows(own)) ? [own] : databases;
 }
 
 function ownStep(server: Server, template: Sql): Step {

@@ -55,6 +55,14 @@ export function bound(result: RowSet, limits: Limits, output: Caller['output']):
   return result;
 }
 
+/** For a result that had to be read past its row limit. */
+export function keepRows(result: RowSet, maxRows: number): void {
+  if (result.packed || result.rows.length <= maxRows) return;
+  result.rows.length = maxRows;
+  result.cutCells = result.cutCells.filter(({ row }) => row < maxRows);
+  result.stoppedBy = 'row_limit';
+}
+
 function fits({ loose, mostJsonBytes }: PackedRows, { maxBytes, maxCellChars }: Limits): boolean {
   const short = maxCellChars >= LONGEST_PLAIN_BYTES && loose.every(({ text }) => text.length <= maxCellChars);
   return short && mostJsonBytes <= maxBytes;

@@ -1,4 +1,4 @@
-import { partsOf, queryOf, selectOf, type Query } from './outline/outline';
+import { partsOf, queryOf, selectOf, type Expression, type Query } from './outline/outline';
 import { outlineOf } from './outline/outline-of';
 import { expressionOf } from './outline/token-expressions';
 import { dottedName, groupTokens, isKeyword, isName, type Piece } from './outline/token-groups';
@@ -23,20 +23,27 @@ export function inQuery(query: Query, hasSchemas: boolean): DatabaseName[] {
   const names: DatabaseName[] = [];
   for (const part of partsOf(query)) {
     if ('table' in part) names.push(part.table.slice(0, hasSchemas ? -2 : -1));
-    if (hasSchemas || !('args' in part)) continue;
-    if (part.schema !== undefined) names.push([part.schema]);
-    // Doris's table functions take "database" = "name".
-    const [key, value] = part.args.map((arg) => ('literal' in arg ? arg.literal : undefined));
-    if (part.call.startsWith('(') && key?.toLowerCase() === 'database' && value) names.push([value]);
+    if (hasSchemas || !('call' in part)) continue;
+    if (!('args' in part)) names.push(...inOptions(part.call));
+    else if (part.schema !== undefined) names.push([part.schema]);
   }
   return names.filter((name) => name.length > 0);
+}
+
+/** Doris's table functions take "database" = "name". */
+function inOptions(call: Expression): DatabaseName[] {
+  return partsOf(queryOf(selectOf({ conditions: [call] }))).flatMap((part) => {
+    const [key, value] = 'args' in part ? part.args.map((arg) => ('literal' in arg ? arg.literal : undefined)) : [];
+    return key?.toLowerCase() === 'database' && value ? [[value]] : [];
+  });
 }
 
 function inListing(pieces: readonly Piece[]): DatabaseName[] {
   const found = pieces.findIndex((piece) => isKeyword(piece, 'where'));
   const end = found < 0 ? pieces.length : found;
   const names = inQuery(queryOf(selectOf({ conditions: [expressionOf(pieces.slice(end))] })), false);
-  const opening = pieces.slice(1, 4);
+  const firstFrom = pieces.findIndex((piece) => isKeyword(piece, 'from', 'in'));
+  const opening = pieces.slice(1, firstFrom < 0 ? 4 : Math.min(firstFrom, 4));
   let tableComes = opening.some((piece) => isKeyword(piece, ...OF_A_TABLE));
   for (let at = 1; at < end; at++) {
     if (!isName(pieces[at])) continue;

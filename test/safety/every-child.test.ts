@@ -39,6 +39,7 @@ describeOnEngines('every child', (server) => {
       'CREATE TABLE offlimits (id int); CREATE VIEW offlimits_view AS SELECT id FROM offlimits; SELECT * FROM offlimits',
       'other',
     );
+    await server.admin("CREATE TABLE far (id int, offlimits text); INSERT INTO far VALUES (1, 'leak')", 'other');
     const sluice = await serve({ url: server.url, settings: { databases: ['shop'] } });
     const sql = 'SELECT p.*, o.id FROM people p JOIN orders o ON o.note <> p.email WHERE p.id = 1';
     const common = {
@@ -67,6 +68,7 @@ describeOnEngines('every child', (server) => {
         { ...common, table: 'renamed', object: 'renamed', column: 'contact', text_column: 'who', fields: ['who'] },
         { table: postgres ? 'many' : 'stacked', include_partitions: true },
         { database: 'other' },
+        { ...common, sql: 'SELECT * FROM other.far', table: 'other.far', object: 'other.far', column: 'id' },
       ],
       /leak|5550100|offlimits/i,
     );

@@ -32,6 +32,7 @@ interface Identity {
   thread: number;
   instance: string;
   read_only: number | string;
+  folds: number | string;
 }
 
 export class MysqlSession implements Session {
@@ -56,7 +57,7 @@ export class MysqlSession implements Session {
       channel,
       ...SAFEGUARDS,
       `SELECT @@sql_mode AS sql_mode, CURRENT_USER() AS account, DATABASE() AS db, CONNECTION_ID() AS thread,
-        ${INSTANCE} AS instance, @@global.read_only AS read_only`,
+        ${INSTANCE} AS instance, @@global.read_only AS read_only, @@lower_case_table_names AS folds`,
     );
     const server: Server = {
       engine,
@@ -65,6 +66,7 @@ export class MysqlSession implements Session {
       deploymentMode: /^(0|OFF)$/.test(String(identity.read_only)) ? 'primary' : 'replica',
       user: identity.account,
       database: identity.db ?? undefined,
+      foldsDatabaseNames: Number(identity.folds) > 0,
       dialect: mysqlDialect(engine, identity.sql_mode ?? ''),
       catalog: mysqlCatalog,
     };

@@ -8,7 +8,7 @@ import { changeOf, type Change } from '../../sql/writes/change';
 import { callsOf, checkWrite } from '../../sql/writes/check-write';
 import { asWriteRefusal } from '../../sql/writes/refusal';
 import type { Database, QueryRequest } from '../database';
-import { bound, timeoutFor } from '../limits';
+import { bound, keepRows, timeoutFor } from '../limits';
 import { maskCells } from '../masking/cell-by-cell';
 import { originsOf } from '../masking/origin';
 import type { Runtime } from '../runtime';
@@ -93,13 +93,7 @@ export async function writeSql(runtime: Runtime, database: Database, request: Qu
       `The server raised ${result.serverWarnings} warning(s), as it does for a cut value, a skipped row or outdated syntax.`,
   ].filter((warning) => typeof warning === 'string');
   if (result.columns.length === 0) return { affectedRows, warnings };
-  const kept = Math.min(limits.defaultRows, limits.maxRows);
-  if (result.rows.length > kept)
-    Object.assign(result, {
-      rows: result.rows.slice(0, kept),
-      cutCells: result.cutCells.filter(({ row }) => row < kept),
-      stoppedBy: 'row_limit',
-    });
+  keepRows(result, Math.min(limits.defaultRows, limits.maxRows));
   const names = result.columns.map(({ name }) => name);
   if (shape) masking.rows(result, maskCells(database, result, originsOf(shape, names)));
   return { affectedRows, warnings, returned: bound(result, limits, database.caller.output) };

@@ -59,8 +59,9 @@ const ROW_VERBS = ['insert', 'replace', 'update', 'delete', 'merge'];
 export function changeOf(statement: CheckedStatement, dialect: Dialect): Change {
   const clauses = new Clauses(statement, dialect);
   const verb = clauses.word(0) === 'with' ? clauses.find(ROW_VERBS, 0) : 0;
-  const qualifiedNames = clauses.qualifiedNames();
-  if (!ROW_VERBS.includes(clauses.word(verb))) return { changesRows: false, qualifiedNames, ...definition(clauses) };
+  const changesRows = ROW_VERBS.includes(clauses.word(verb));
+  const qualifiedNames = clauses.qualifiedNames(changesRows);
+  if (!changesRows) return { changesRows, qualifiedNames, ...definition(clauses) };
 
   const end = clauses.find(['returning'], verb);
   const read = { update: rowsChanged, delete: rowsChanged, merge: rowsMerged }[clauses.word(verb)] ?? rowsInserted;
@@ -69,7 +70,7 @@ export function changeOf(statement: CheckedStatement, dialect: Dialect): Change 
     end < clauses.end ? clauses.excerpt([0, verb], 'SELECT', [end + 1, clauses.end], 'FROM', ...sources) : undefined;
   const skipsLocked = clauses.lexemes.some(({ word }, at) => word === 'skip' && clauses.word(at + 1) === 'locked');
   return {
-    changesRows: true,
+    changesRows,
     qualifiedNames,
     returning,
     counting: skipsLocked && counting === 'exact' ? 'at most' : counting,

@@ -12,6 +12,8 @@ export interface Excerpt {
   readonly renamed?: Excerpt;
 }
 
+const BEFORE_AN_EXPRESSION = /^(where|and|or|not|on|select|when|then|else|by|between|[-+*/=<>]|[<>!]=|<>)$/;
+
 /** Finds a statement's clauses by the keywords outside any brackets. */
 export class Clauses {
   readonly lexemes: readonly Lexeme[];
@@ -101,11 +103,15 @@ export class Clauses {
     return this.statement.calls.length > 0 || this.lexemes.slice(from, to).some(({ word }) => /^(select|table)$/.test(word));
   }
 
-  /** Every dotted name of more than one part. */
-  qualifiedNames(): string[][] {
-    return this.lexemes.flatMap(({ name }, at) =>
-      name !== undefined && this.word(at + 1) === '.' && this.word(at - 1) !== '.' ? [this.nameAt(at).parts] : [],
-    );
+  /** Every dotted name of more than one part. In a change of rows, not those that can only be `table.column`. */
+  qualifiedNames(changesRows: boolean): string[][] {
+    return this.lexemes.flatMap(({ name }, at) => {
+      if (name === undefined || this.word(at + 1) !== '.' || this.word(at - 1) === '.') return [];
+      const { parts, span } = this.nameAt(at);
+      const next = this.word(span[1]);
+      const inExpression = next === '=' || (next !== '(' && BEFORE_AN_EXPRESSION.test(this.word(at - 1)));
+      return changesRows && parts.length === 2 && inExpression ? [] : [parts];
+    });
   }
 
   /** Joins our words and spans of the statement, with the values that those spans use. */

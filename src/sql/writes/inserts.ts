@@ -33,7 +33,10 @@ export function rowsInserted(clauses: Clauses, verb: number, end: number): RowCh
   if (update < end) {
     const newRow: string | Span = source[1] < conflict ? [source[1] + 1, source[1] + 2] : 'excluded';
     const list: Span = [clauses.skip(/^set$/, update + 1), condition];
-    stores.push(assigned(clauses, verb, list, [target, ',', span, 'AS', newRow]));
+    // In the MySQL family the list can also name the query's tables.
+    const from = clauses.postgres ? conflict : clauses.find(['from'], start, conflict);
+    const read: Span = [from + 1, clauses.find(['where', 'group by', 'having', 'order by', 'limit', 'union'], from, conflict)];
+    stores.push(assigned(clauses, verb, list, [target, ',', span, 'AS', newRow, ...(from < conflict ? [',', read] : [])]));
   }
 
   const ignores = clauses.find(['ignore'], verb, span[0]) < span[0];

@@ -71,7 +71,7 @@ function tablesIn(clauses: Clauses, [from, to]: Span): NamedTable[] {
       if (expected && !/^(select|with|values|table)$/.test(clauses.word(at + 1))) continue;
       [at, expected] = [clauses.closing(at), false];
     } else if (/^(,|join|straight_join)$/.test(word)) expected = true;
-    else if (expected && word !== 'only' && word !== 'lateral') {
+    else if (expected && word !== (clauses.postgres ? 'only' : 'lateral')) {
       const { parts, span } = clauses.nameAt(at);
       const next = clauses.skip(/^as$/, span[1]);
       const alias = next < to && !AFTER_A_TABLE.test(clauses.word(next)) ? clauses.lexemes[next]!.name : undefined;
