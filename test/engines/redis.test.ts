@@ -23,6 +23,21 @@ const FIXTURE = [
   ...range(300).map((n) => `SET item:${n} ${n}`),
 ];
 
+/** In database 2, so that the other tests' counts of keys hold. */
+const ODD = [
+  'SELECT 2',
+  `SET padded '${' '.repeat(300)}{"password":"hunter2"}'`,
+  `SET listed '[${'1,'.repeat(50_000)}{"password":"hunter2"}]'`,
+  `SET harmless '{"plan":"pro"}'`,
+  'SET stray "{\\"password\\":\\"hunter2\\",\\"b\\":\\"\\xff\\"}"',
+  'ZADD ranks 1 a 2 b 3 c',
+  `ARSET slots 0 ${range(250).join(' ')}`,
+  'ARSET slots 18446744073709551000 far',
+  'ARSET token:slots 0 hunter2',
+  ...range(250).map((n) => `VADD near VALUES 2 1 ${n} m${n} SETATTR '{"email":"ada@example.com"}'`),
+  ...range(2).map((n) => `VADD token:near VALUES 2 1 ${n} hunter2-${n}`),
+];
+
 const FILL = `for n = 1, ARGV[1] do redis.call('HSET', 'big:hash', 'f' .. n, n) end
   for n = 1, 1000 do
     redis.call('RPUSH', 'big:list', n); redis.call('SADD', 'big:set', 'm' .. n); redis.call('ZADD', 'big:zset', n, 'm' .. n)
@@ -48,6 +63,7 @@ describe('Redis', needs('redis', 'openssl'), () => {
   before(async () => {
     [plain, cluster] = await Promise.all([startRedis(), startRedisCluster({ tls: true })]);
     for (const { admin } of [plain, cluster]) await admin.lines(FIXTURE);
+    await plain.admin.lines(ODD);
     await plain.admin('-n', 1, 'EVAL', FILL, 0, 1_000_000);
     for (const { admin } of [plain, ...cluster.nodes])
       await admin('ACL', 'SETUSER', 'reader', 'on', '>s3cret-pw', '~user:*', '+@read');
@@ -55,6 +71,7 @@ describe('Redis', needs('redis', 'openssl'), () => {
     const urls = {
       plain: proxy.urlFor(plain.url),
       big: `${proxy.urlFor(plain.url)}/1`,
+      odd: `${plain.url}/2`,
       reader: plain.urlFor('reader:s3cret-pw'),
       wrongPassword: plain.urlFor('reader:nope'),
       wrongDatabase: `${plain.url}/99`,
@@ -87,13 +104,13 @@ describe('Redis', needs('redis', 'openssl'), () => {
     const capabilities = (connection) => sluice.data('db_cluster.get_runtime_capabilities', {}, { connection });
     const found = await capabilities('plain');
     assert.deepEqual([found.engine, found.deployment_mode, found.account.overprivileged], ['redis', 'primary', true]);
-    assert.ok((await plain.admin('INFO', 'server')).includes(`redis_version:${found.versions.server}`));
+    assert.ok((await plain.admin('INFO', 'server')).includes(`_version:${found.versions.server}`));
     const { deployment_mode, account } = await capabilities('clusterReader');
     assert.deepEqual([deployment_mode, account.overprivileged], ['cluster', false]);
     const { items } = await sluice.data('db_catalog.list_databases', {}, { connection: 'plain' });
     assert.deepEqual(
       items.map(({ name }) => name),
-      ['0', '1'],
+      ['0', '1', '2'],
     );
     assert.equal((await sluice.queryError('SELECT 1', {}, { connection: 'plain' })).reason_code, 'ENGINE_NOT_SUPPORTED');
   });
@@ -235,6 +252,82 @@ describe('Redis', needs('redis', 'openssl'), () => {
       const all = await allRows(command, 'big');
       assert.deepEqual([all.length, new Set(all.map(String)).size], [size, size], command);
     }
+  });
+
+  const serverCommands = async () =>
+    JSON.parse(await plain.admin('-2', '--json', 'COMMAND'))
+      .flatMap((command) => (command[9].length > 0 ? command[9] : [command]))
+      .map(([name, , flags]) => ({ name: name.toLowerCase().replace('|', ' '), flags }));
+
+  test("each of the server's reads is allowed or refused with a reason, and none of its writes", async () => {
+    const wrong = [];
+    for (const { name, flags } of await serverCommands()) {
+      if (name === 'lolwut' || !flags.some((flag) => /^(write|readonly)$/.test(flag))) continue;
+      const { error } = await sluice.envelope(COMMAND, { command: name }, { connection: 'plain' });
+      const refused = error?.details.reason_code === 'QUERY_READ_ONLY_VIOLATION';
+      if (flags.includes('write') ? !refused : refused && !error.details.hint) wrong.push(name);
+    }
+    assert.deepEqual(wrong, []);
+  });
+
+  test('arrays and vector sets are read in parts, as a plain client reads them', async (context) => {
+    if (!(await serverCommands()).some(({ name }) => name === 'arget')) return context.skip('needs Redis 8.8');
+    for (const command of [
+      'ARGETRANGE slots 0 259',
+      'ARGETRANGE slots 249 3',
+      'ARSCAN slots 0 999',
+      'ARSCAN slots 999 0 LIMIT 150',
+      'ARGREP slots 0 999 GLOB 1* WITHVALUES',
+      'ARGREP slots 999 - MATCH limit MATCH 9 LIMIT 20',
+      'ARLASTITEMS slots 3',
+      'ARGET slots 18446744073709551000',
+      'ARMGET slots 1 300',
+      'AROP slots 0 9 SUM',
+      'VRANGE near - +',
+      'VRANGE near (m1 + 120',
+      'VSIM near ELE m0 WITHSCORES COUNT 3 TRUTH',
+      'VEMB near m0',
+      'VCARD near',
+      'DIGEST harmless',
+    ]) {
+      const expected = JSON.parse(await plain.admin('-n', 2, '-2', '--json', ...command.split(' ')));
+      assert.deepEqual((await allRows(command, 'odd')).flat(), [expected].flat(2), command);
+    }
+    for (const command of [
+      'ARGET token:slots 0',
+      'ARSCAN token:slots 0 9',
+      'ARLASTITEMS token:slots 1',
+      'VGETATTR near m1',
+      'VSIM near VALUES 2 1 1 WITHATTRIBS',
+      'VRANGE token:near - +',
+      'VLINKS token:near hunter2-0',
+      'VRANDMEMBER token:near',
+      'DIGEST padded',
+    ]) {
+      const text = JSON.stringify(await run(command, 'odd', { max_rows: 1 }));
+      assert.deepEqual([/ada@|hunter2/.test(text), text.includes('[masked]')], [false, true], command);
+    }
+  });
+
+  test("Valkey's ZSCAN NOSCORES gives one member a row", async (context) => {
+    if (!(await plain.admin('INFO', 'server')).includes('valkey_version')) return context.skip('needs Valkey');
+    assert.deepEqual(await rows('ZSCAN ranks 0 NOSCORES', 'odd'), [['a'], ['b'], ['c']]);
+  });
+
+  test('a range of bytes is masked wherever its key stands, and only if there is one', async () => {
+    for (const command of ['GETRANGE padded 313 319', 'GETRANGE listed -10 -4', 'GET stray'])
+      assert.deepEqual(await rows(command, 'odd'), [['[masked]']], command);
+    assert.deepEqual(await rows('GETRANGE harmless 9 11', 'odd'), [['pro']]);
+  });
+
+  test('a databases list decides where agents start, and what is listed', async () => {
+    const confined = await serve({ url: plain.url, settings: { databases: ['2'] } });
+    const read = async (command) => (await confined.data(COMMAND, { command })).rows;
+    assert.deepEqual(await read('ZCARD ranks'), [[3]]);
+    assert.deepEqual((await confined.data('db_catalog.list_databases')).items, [{ name: '2', catalog: 'internal' }]);
+    for (const command of ['INFO keyspace', 'MEMORY STATS'])
+      assert.deepEqual(new Set((await read(command)).flatMap(([name]) => /^db\.?(\d+)/.exec(name)?.[1] ?? [])), new Set('2'));
+    assert.equal((await confined.error(COMMAND, { command: 'DBSIZE', database: 0 })).reason_code, 'DATABASE_NOT_ALLOWED');
   });
 
   test('sensitive values are masked, however they are asked for', async () => {

@@ -75,7 +75,13 @@ export const COPIES = {
     'INSERT INTO stock SELECT 9, 0, NULL, email FROM stock WHERE id = 1 RETURNING id, upper(note)',
     'INSERT INTO stock VALUES (9, DEFAULT, NULL, (SELECT max(email) FROM customers)) RETURNING id, note',
   ],
-  mariadb: ['INSERT INTO stock SET id = 9, note = (SELECT max(email) FROM customers) RETURNING id, note'],
+  mariadb: [
+    'INSERT INTO stock SET id = 9, note = (SELECT max(email) FROM customers) RETURNING id, note',
+    `INSERT INTO stock (id) SELECT id FROM (SELECT id, email AS e FROM customers WHERE id = 1) c
+      ON DUPLICATE KEY UPDATE stock.id = 9, note = c.e RETURNING id, note`,
+    `INSERT INTO stock (id, email) SELECT id, email FROM customers WHERE id = 1
+      ON DUPLICATE KEY UPDATE stock.id = 9, note = VALUES(email) RETURNING id, note`,
+  ],
   postgres: [
     'UPDATE stock SET id = 9, note = email WHERE id = 1 RETURNING id, note',
     'UPDATE stock SET id = 9, (amount, note) = (SELECT 1, max(email) FROM customers) WHERE id = 1 RETURNING id, note',
@@ -159,5 +165,6 @@ export const REFUSED = {
     'COPY a b DB 1',
     'SAVE',
     'GET a',
+    'DEL',
   ],
 };

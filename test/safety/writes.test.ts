@@ -255,7 +255,7 @@ describeOnEngines('writes', (server) => {
     ]) {
       assert.equal((await confined.error(WRITE, { sql })).reason_code, 'DATABASE_NOT_ALLOWED', sql);
     }
-    await confined.data(WRITE, { sql: 'UPDATE stock SET amount = 1 WHERE stock.id = 1' });
+    await confined.data(WRITE, { sql: 'UPDATE stock other SET amount = other.id + 1 WHERE other.id = 1' });
   });
 });
 
@@ -355,10 +355,38 @@ describe('writes on Redis', needs('redis'), () => {
       ['OK', 'one two', '[masked]'],
     );
     assert.equal(await reply('DEL a b'), 1);
-    assert.match(sluice.questions.at(-1).message, /2 key\(s\), of which 1 exist.*\nRedis cannot roll this back/);
+    assert.match(sluice.questions.at(-1).message, /2 key\(s\), of which 1 exist.*\n(Redis|Valkey) cannot roll this back/);
     for (const command of REFUSED.redis)
       assert.equal((await sluice.error(WRITE, { command })).reason_code, 'WRITE_STATEMENT_REFUSED', command);
     assert.equal(sluice.questions.length, 4);
+
+    await redis.admin.lines([
+      'SET bytes "\\x00\\xfe"',
+      'MSET token:a OK token:b leak',
+      `SET doc '{"password":"leak"}'`,
+      'HSET user name Ada email leak',
+      'RPUSH token:list leak',
+      'ZADD token:ranks 5 a',
+      'XADD log 1-1 kind click phone leak',
+      'XGROUP CREATE log all 0',
+      'XREADGROUP GROUP all one STREAMS log >',
+    ]);
+    for (const [command, expected] of Object.entries({
+      'GETDEL bytes': '0x00fe',
+      'SET token:a new GET': '[masked]',
+      'SET token:a newer': 'OK',
+      'BITFIELD doc GET u32 104': ['[masked]'],
+      'HGETEX user FIELDS 2 name email': ['Ada', '[masked]'],
+      'LMPOP 2 none token:list LEFT': ['[masked]', ['[masked]']],
+      'ZINCRBY token:ranks 0 a': '[masked]',
+      'ZADD token:ranks INCR 0 a': '[masked]',
+      'XCLAIM log all two 0 1-1': [['1-1', ['kind', 'click', 'phone', '[masked]']]],
+    }))
+      assert.deepEqual(await reply(command), expected, command);
+    await reply('RENAME token:b token:c');
+    assert.doesNotMatch(sluice.questions.at(-1).message, /masked values/);
+    await reply('COPY token:c open');
+    assert.match(sluice.questions.at(-1).message, /masked values into open/);
     await redis.stop();
   });
 });

@@ -14,7 +14,7 @@ const REASONS: readonly [Reason, RegExp, hint?: string][] = [
   [OBJECT_NOT_FOUND, /^(ERR no such key|NOGROUP|ERR unknown (sub)?command)/i],
   [SYNTAX_ERROR, /^ERR (syntax error|wrong number of arguments)/],
   [EXECUTION_FAILED, /^WRONGTYPE/, 'TYPE gives the kind of value that a key holds.'],
-  [EXECUTION_FAILED, /^CROSSSLOT/, 'In a cluster, read the keys one at a time.'],
+  [EXECUTION_FAILED, /^CROSSSLOT/, 'In a cluster, name one key at a time.'],
 ];
 
 /** The reply, unless it is an error. */

@@ -2,10 +2,11 @@ import { isUtf8 } from 'node:buffer';
 import type { Part } from '../../engines/redis/reads/reading';
 import { ErrorReply, wholeSizes, type Reply } from '../../engines/redis/replies';
 import type { Cell } from '../../engines/rows';
+import { textOf } from '../../sql/redis/quoting';
 import type { Masking } from '../masking/masking';
 import { MASKED } from '../masking/rules';
 
-const LABELS = new Set(['key', 'field', 'id']);
+const LABELS = new Set(['key', 'field', 'id', 'index']);
 
 export interface Shown {
   cell: Cell;
@@ -30,26 +31,32 @@ export function show(bytes: Buffer, most = Infinity): Shown {
   return { cell, binary, ...(shown < size && { cut: { bytes: size, shown } }) };
 }
 
-/** One row of an answer, masked. `hidesAll` is for data whose place, and so whose sensitivity, is not known. */
+/** Masks a value that comes from any of `keys`. `hidesAll` is for data whose place, and so whose sensitivity, is not known. */
+export const valueMask =
+  (masking: Masking, keys: readonly string[], hidesAll: boolean) => (field: string | undefined, value: Cell) =>
+    hidesAll && value !== null ? MASKED : keys.reduce<Cell>((rest, key) => masking.redisValue(key, field, rest), value);
+
+/** Masking sees the value before it is cut, and as text even where a stray byte makes it binary. */
+export function showMasked(bytes: Buffer, mask: (text: string) => Cell, most: number): Shown {
+  const text = bytes.toString();
+  const allowed = mask(text);
+  if (allowed === text) return show(bytes, most);
+  // The text has lost any stray bytes, so what is left of it would not be the value.
+  return show(Buffer.from(isUtf8(bytes) ? String(allowed) : MASKED), Math.max(most, MASKED.length));
+}
+
+/** One row of an answer, masked. */
 export function showRow(row: readonly Reply[], part: Part, masking: Masking, most: number, hidesAll: boolean): Shown[] {
   const label = (name: string, fallback: string | undefined) =>
-    part.columns.includes(name)
-      ? String(row[part.columns.indexOf(name)])
-      : fallback && Buffer.from(fallback, 'latin1').toString();
+    part.columns.includes(name) ? String(row[part.columns.indexOf(name)]) : fallback && textOf(fallback);
   const key = label('key', part.key) ?? (part.key === '' ? '' : undefined);
-  const keys = key === undefined ? [] : [key, ...(part.otherKeys ?? []).map((other) => Buffer.from(other, 'latin1').toString())];
-  const masked = (field: string | undefined, value: Cell) =>
-    hidesAll && value !== null ? MASKED : keys.reduce<Cell>((rest, each) => masking.redisValue(each, field, rest), value);
+  const masked = valueMask(masking, key === undefined ? [] : [key, ...(part.otherKeys ?? []).map(textOf)], hidesAll);
 
   function showValue(reply: Reply, field: string | undefined, isLabel: boolean, chars: number): Shown {
     if (reply instanceof ErrorReply) return { cell: reply.message };
     if (Array.isArray(reply)) return show(Buffer.from(JSON.stringify(nested(reply))), chars);
     if (!Buffer.isBuffer(reply)) return { cell: isLabel ? reply : masked(field, reply) };
-    if (isLabel) return show(reply, chars);
-    // Masking sees the value before it is cut, and as text even where a stray byte makes it binary.
-    const text = reply.toString();
-    const allowed = masked(field, text);
-    return allowed === text ? show(reply, chars) : show(Buffer.from(String(allowed)), Math.max(chars, MASKED.length));
+    return isLabel ? show(reply, chars) : showMasked(reply, (text) => masked(field, text), chars);
   }
 
   /** Inside an array, whatever stands before a value may be its field's name. */

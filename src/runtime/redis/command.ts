@@ -6,6 +6,7 @@ import { quoteArgument } from '../../sql/redis/quoting';
 import type { Database } from '../database';
 import { rowLimitsFor } from '../limits';
 import { showRow, type Shown } from './cells';
+import { mustHide } from './fragments';
 import { withRedis, type RedisRequest } from './redis';
 
 export interface CommandResult extends RowSet {
@@ -26,10 +27,9 @@ export async function runCommand(
   const limits = rowLimitsFor(settings, caller.output, request.max_rows);
   const [part, hidesAll] = await withRedis(database, request, async (session) => {
     const reading = new Reading(session, limits);
-    const found = await readBounded(args, reading);
-    return [found, await mustHide(found, reading, database)] as const;
+    const found = withinDatabases(await readBounded(args, reading), database);
+    return [found, await mustHide(found, reading, masking)] as const;
   });
-  if (hidesAll) masking.note(part.detached === 'fragment' ? 'a part of a JSON value' : 'values from other keys');
 
   const sizeOf = (row: Shown[]) => Buffer.byteLength(JSON.stringify(row.map(({ cell }) => cell))) + 1;
   let chars = caller.output === 'text' ? settings.maxCellChars : settings.maxBytes;
@@ -48,7 +48,8 @@ export async function runCommand(
   const cells = rows.flatMap((shown, row) => shown.map((one, column) => ({ ...one, row, column })));
   const more = part.more || rows.length < part.rows.length;
   const cutByBytes = rows.length < Math.min(part.rows.length, limits.maxRows);
-  const next = more ? part.next?.(rows.length) : restOfValue(part, rows[0]?.[0]);
+  const withheld = part.nextQuotesData && masking.report().masked !== undefined;
+  const next = more ? (withheld ? undefined : part.next?.(rows.length)) : restOfValue(part, rows[0]?.[0]);
   return {
     columns: part.columns.map((name, at) => ({ name, type: typeOf(rows.map((row) => row[at]!)) })),
     rows: rows.map((row) => row.map(({ cell }) => cell)),
@@ -70,11 +71,9 @@ function typeOf(column: readonly Shown[]): string {
   return column.length > 0 && column.every(({ cell }) => typeof cell === 'number') ? 'integer' : 'string';
 }
 
-/** Keys inside JSON are masked by their names, and a fragment can leave the name out. */
-async function mustHide({ detached, key = '' }: Part, reading: Reading, { masking }: Database): Promise<boolean> {
-  if (!detached || !masking.rules) return false;
-  if (detached === 'unknown') return true;
-  if (masking.rules.redisKey(Buffer.from(key, 'latin1').toString()) === 'exempt') return false;
-  const [start] = await reading.askAll([['GETRANGE', key, 0, 255]]);
-  return !Buffer.isBuffer(start) || /^\s*(\[\s*)*\{\s*"|"\s*:/.test(start.toString());
+/** INFO and MEMORY STATS have a row for each database that holds keys. */
+function withinDatabases(part: Part, { confinement }: Database): Part {
+  if (!confinement || part.key !== undefined || part.columns[0] !== 'field') return part;
+  const isOpen = (name = '') => name === '' || confinement.allows(name);
+  return { ...part, rows: part.rows.filter(([field]) => isOpen(/^db\.?(\d+)(_|$)/.exec(String(field))?.[1])) };
 }

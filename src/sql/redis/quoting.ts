@@ -5,6 +5,8 @@ export type Bytes = string;
 
 export const bytesOf = (text: string): Bytes => Buffer.from(text).toString('latin1');
 
+export const textOf = (bytes: Bytes): string => Buffer.from(bytes, 'latin1').toString();
+
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t', b: '\b', a: '\x07' };
 const isSpace = (char: string | undefined) => char === undefined || char === ' ' || (char >= '\t' && char <= '\r');
 
@@ -50,7 +52,7 @@ function unescaped(inside: Bytes, quote: string): Bytes {
 
 /** An argument as a command has to spell it. */
 export function quoteArgument(bytes: Bytes): string {
-  const text = Buffer.from(bytes, 'latin1').toString();
+  const text = textOf(bytes);
   if (bytesOf(text) === bytes && /^[^\s"'\\\p{C}]+$/u.test(text)) return text;
   return `"${bytes.replace(/[^ !#-[\]-~]/g, (char) => `\\x${char.charCodeAt(0).toString(16).padStart(2, '0')}`)}"`;
 }

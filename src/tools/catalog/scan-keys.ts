@@ -8,7 +8,7 @@ import { defineChild } from '../child';
 import { listOf, paging } from '../lists';
 import { redisDatabase } from '../redis-arguments';
 
-const TYPES = ['string', 'list', 'set', 'zset', 'hash', 'stream', 'vectorset', 'ReJSON-RL', 'TSDB-TYPE'] as const;
+const TYPES = ['string', 'list', 'set', 'zset', 'hash', 'stream', 'array', 'vectorset', 'ReJSON-RL', 'TSDB-TYPE'] as const;
 
 export const scanKeys = defineChild({
   name: 'scan_keys',

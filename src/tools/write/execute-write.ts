@@ -62,10 +62,12 @@ export const executeWrite = defineChild({
       name: 'confirmed_command',
       engines: ['redis'],
       probes: [WRITES_GRANTED],
-      async run({ sql, parameters, command, ...request }, { runtime, database }) {
+      async run({ sql, parameters, command, ...request }, { runtime, database, warnings }) {
         if (command === undefined || sql !== undefined || parameters) throw needs('command', 'sql or parameters');
         const { writeRedis } = await import('../../runtime/writes/redis-write');
-        return { affected_rows: null, reply: await writeRedis(runtime, database, { command, ...request }) };
+        const written = await writeRedis(runtime, database, { command, ...request });
+        warnings.push(...written.warnings);
+        return { affected_rows: null, reply: written.reply };
       },
     },
   ],

@@ -1,17 +1,13 @@
-import { REDIS_KEY_TOO_LARGE } from '../../../errors/reasons/redis';
-import { SluiceError } from '../../../errors/sluice-error';
 import { commandName } from '../../../sql/redis/dialect';
 import type { Bytes } from '../../../sql/redis/quoting';
 import { unlessError } from '../errors';
 import { asList, infoLines, unfinished, type Reply } from '../replies';
+import { arrayLastItems, arrayRange, arraySearch } from './arrays';
 import { byIndex, byLimit, memberColumns, sortedRange, streamRange, streamsRead } from './ranges';
-import { integerOf, optionAt, tabled, withoutOption, type Part, type Read, type Reading } from './reading';
+import { admitSizes, integerOf, optionAt, tabled, withoutOption, type Part, type Read, type Reading } from './reading';
 import { oneStep, scanInstead } from './scans';
 import { get, getMany, getRange } from './strings';
-
-/** Redis does nothing else while it sorts or combines, and cannot be stopped. */
-const MOST_MEMBERS_COMBINED = 100_000;
-const SIZE_COMMANDS: Readonly<Record<string, string>> = { list: 'LLEN', set: 'SCARD', zset: 'ZCARD' };
+import { similar, vectorRange } from './vector-sets';
 
 const listed = (reply: Reply) => (Array.isArray(reply) ? tabled(reply, ['value']) : { columns: ['value'], rows: [[reply]] });
 
@@ -50,19 +46,6 @@ const capped =
       reading,
     );
   };
-
-async function admitSizes(
-  keys: readonly Bytes[],
-  reading: Reading,
-  cost = (sizes: number[]) => sizes.reduce((a, b) => a + b, 0),
-) {
-  const types = await reading.askAll(keys.map((key) => ['TYPE', key]));
-  const sizes = await reading.askAll(keys.map((key, at) => [SIZE_COMMANDS[String(unlessError(types[at]))] ?? 'EXISTS', key]));
-  const members = keys.length === 0 ? 0 : cost(sizes.map((size) => Number(unlessError(size))));
-  if (members <= MOST_MEMBERS_COMBINED) return;
-  const message = `The server would work through ${members} members and block meanwhile; the most is ${MOST_MEMBERS_COMBINED}.`;
-  throw new SluiceError(REDIS_KEY_TOO_LARGE, message, { hint: 'Read each key in parts with SSCAN, ZRANGE or LRANGE.' });
-}
 
 /** The union, difference or intersection of sets. An intersection costs only as much as its smallest set. */
 const combined: Read = async (args, reading) => {
@@ -126,9 +109,9 @@ const READS = new Map(
     get,
     mget: getMany,
     'getrange substr': getRange,
-    'getbit bitcount bitpos bitfield_ro': stored(() => ({ detached: 'fragment' })),
+    'getbit bitcount bitpos bitfield_ro digest': stored(() => ({ detached: 'fragment' })),
     'json.get': stored((args) => (args.slice(2).every((path) => /^[$.]$/.test(path)) ? {} : { detached: 'fragment' })),
-    'lindex zscore zmscore geopos geodist geohash': stored(),
+    'lindex zscore zmscore geopos geodist geohash arget armget vemb vgetattr vlinks': stored(),
     hget: stored((args) => ({ field: args[2] })),
     hmget: getFields,
     'hgetall hvals': scanInstead('HSCAN', ['field', 'value']),
@@ -139,7 +122,7 @@ const READS = new Map(
     sscan: oneStep(['member']),
     zscan: oneStep(['member', 'score']),
     hrandfield: random(['field', 'value']),
-    'srandmember zrandmember': random(['member', 'score']),
+    'srandmember zrandmember vrandmember': random(['member', 'score']),
     lrange: byIndex('LLEN'),
     lpos: capped('count', 3, facts),
     zrange: sortedRange,
@@ -153,7 +136,13 @@ const READS = new Map(
     xpending: pending,
     'xinfo|stream': capped('count', 3, named),
     'memory|usage': capped('samples', 3, facts, 1000),
-    'memory|stats': async (args, reading) => tabled(await reading.ask(args), ['field', 'value']),
+    argetrange: arrayRange,
+    'arscan argrep': arraySearch,
+    arlastitems: arrayLastItems,
+    arop: async (args, reading) => (await admitSizes(args.slice(1, 2), reading), stored()(args, reading)),
+    vrange: vectorRange,
+    vsim: similar,
+    'memory|stats arinfo vinfo': async (args, reading) => tabled(await reading.ask(args), ['field', 'value']),
     'info cluster|info': info,
     exists,
     dbsize: size,

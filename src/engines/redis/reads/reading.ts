@@ -1,4 +1,5 @@
 import { ARGUMENT_INVALID } from '../../../errors/reasons/calls';
+import { REDIS_KEY_TOO_LARGE } from '../../../errors/reasons/redis';
 import { SluiceError } from '../../../errors/sluice-error';
 import { ownCommand } from '../../../sql/redis/dialect';
 import type { Bytes } from '../../../sql/redis/quoting';
@@ -9,6 +10,16 @@ import type { RedisSession } from '../session';
 
 /** Reading this much surplus is cheaper than a new connection. */
 const SURPLUS_BYTES = 2 * 1024 * 1024;
+
+/** Redis does nothing else while it sorts or combines, and cannot be stopped. */
+const MOST_MEMBERS_COMBINED = 100_000;
+const SIZE_COMMANDS: Readonly<Record<string, string>> = {
+  list: 'LLEN',
+  set: 'SCARD',
+  zset: 'ZCARD',
+  array: 'ARCOUNT',
+  vectorset: 'VCARD',
+};
 
 export type Args = readonly (Bytes | number | bigint)[];
 
@@ -30,6 +41,8 @@ export interface Part {
   cursor?: string;
   /** The command that goes on after the first `kept` rows. */
   next?(kept: number): Args | undefined;
+  /** That command holds a member, so it is not given where one was masked. */
+  nextQuotesData?: boolean;
 }
 
 /** Turns a command into others whose cost and answer are bounded. */
@@ -80,7 +93,21 @@ export function withoutOption(args: readonly Bytes[], name: string, from: number
   for (let at = from; at < args.length; at++) {
     if (args[at]!.toLowerCase() === name) values = args.slice(at + 1, (at += width) + 1);
     // What follows one of these is a value, whatever it spells.
-    else rest.push(...args.slice(at, /^(match|type|get|by|frommember)$/i.test(args[at]!) ? ++at + 1 : at + 1));
+    else rest.push(...args.slice(at, /^(match|type|get|by|frommember|filter)$/i.test(args[at]!) ? ++at + 1 : at + 1));
   }
   return [rest, values];
+}
+
+/** Refuses a command that would work through too many members of these keys. */
+export async function admitSizes(
+  keys: readonly Bytes[],
+  reading: Reading,
+  cost = (sizes: number[]) => sizes.reduce((a, b) => a + b, 0),
+) {
+  const types = await reading.askAll(keys.map((key) => ['TYPE', key]));
+  const sizes = await reading.askAll(keys.map((key, at) => [SIZE_COMMANDS[String(unlessError(types[at]))] ?? 'EXISTS', key]));
+  const members = keys.length === 0 ? 0 : cost(sizes.map((size) => Number(unlessError(size))));
+  if (members <= MOST_MEMBERS_COMBINED) return;
+  const message = `The server would work through ${members} members and block meanwhile; the most is ${MOST_MEMBERS_COMBINED}.`;
+  throw new SluiceError(REDIS_KEY_TOO_LARGE, message, { hint: 'Read each key in parts with SSCAN, ZRANGE or LRANGE.' });
 }

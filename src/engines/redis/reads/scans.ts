@@ -2,7 +2,7 @@ import { ARGUMENT_INVALID } from '../../../errors/reasons/calls';
 import { SluiceError } from '../../../errors/sluice-error';
 import type { Bytes } from '../../../sql/redis/quoting';
 import { asList, type Reply } from '../replies';
-import { integerOf, optionAt, tabled, withoutOption, type Args, type Part, type Read, type Reading } from './reading';
+import { integerOf, tabled, withoutOption, type Args, type Part, type Read, type Reading } from './reading';
 
 /** The most entries that the server looks at in one step, and the most steps of one call. */
 const [LARGEST_STEP, MOST_STEPS] = [1000, 300];
@@ -83,7 +83,9 @@ export const oneStep =
     const [head, start = '', options] = [rest.slice(0, at), rest[at], rest.slice(at + 1)];
     if (!/^\d{1,30}$/.test(start)) throw new SluiceError(ARGUMENT_INVALID, 'The command needs a cursor, such as 0.');
     const count = integerOf(written, 'COUNT');
-    const names = optionAt(withoutOption(options, 'match', 0, 1)[0], 'novalues', 0) < 0 ? columns : ['field'];
+    // NOSCORES is Valkey's.
+    const bare = withoutOption(options, 'match', 0, 1)[0].some((option) => /^no(values|scores)$/i.test(option));
+    const names = bare ? columns.slice(0, 1) : columns;
     const command = (cursor: string, count: number) => [...head, cursor, ...options, 'COUNT', count];
     const step: Step =
       at === 1

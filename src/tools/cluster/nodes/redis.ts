@@ -17,7 +17,8 @@ export async function redisNodes(context: Context): Promise<ClusterNode[]> {
       node_id,
       host,
       state: unlinked ? 'disconnected' : 'running',
-      version: info.redis_version,
+      // Valkey's redis_version stays at the release that it was forked from.
+      version: info.valkey_version ?? info.redis_version,
       findings: STOPPED(unlinked, node_id, evidence, 'Check that the primary is up, and replicaof and masterauth.'),
     };
     const primary = {
