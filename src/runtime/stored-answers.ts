@@ -1,9 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import { randomBytes } from 'node:crypto';
 import type { Caller } from './caller';
+import type { Connection } from './connection';
 
 export interface StoredAnswer {
-  readonly connection: string | undefined;
+  readonly connection: Pick<Connection, 'name' | 'settings'> | undefined;
   readonly pages: readonly string[];
 }
 

@@ -197,7 +197,8 @@ class Call {
     const text = render();
     if (text.length < pageChars) return text;
     const pages = splitIntoPages(text, pageChars, envelope.mode === 'result' && this.child?.render === renderRows);
-    const id = this.runtime.answers.keep(this.caller, { connection: this.connection?.name, pages });
+    const connection = this.connection && { name: this.connection.name, settings: this.connection.settings };
+    const id = this.runtime.answers.keep(this.caller, { connection, pages });
     return withPageFooter(pages[0]!, id, 1, pages.length);
   }
 

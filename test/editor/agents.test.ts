@@ -86,6 +86,9 @@ describe('agents in the editor', needsEditor(...SQL_ENGINES), () => {
 
     const second = JSON.parse(/get_result_page (\{.*\})$/.exec(pages[0])[1]);
     assert.equal(await editor.tool('db_query.get_result_page', second), pages[1]);
+    connections.postgres.databases = ['postgres'];
+    writeConnections(editor.home, connections);
+    assert.match(await editor.tool('db_query.get_result_page', second), /databases or mask have changed/);
     connections.postgres.access = 'none';
     writeConnections(editor.home, connections);
     assert.match(await editor.tool('db_query.get_result_page', second), /CONNECTION_NOT_FOUND/);
