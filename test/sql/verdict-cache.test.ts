@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { dorisDialect, strictestDialect } from '../../src/sql/doris/dialect';
+import { mysqlDialect } from '../../src/sql/mysql/dialect';
 import { checkOnce } from '../../src/sql/verdicts';
 
 test('a verdict is reused only for the same dialect, text and options', () => {
@@ -18,4 +19,10 @@ test('what Doris accepted is still refused for a server that has not shown what 
   const doris = dorisDialect('');
   for (let sent = 0; sent < 2; sent++) assert.equal(checkOnce(doris, source, {}).kind, 'query');
   assert.throws(() => checkOnce(strictestDialect(''), source, {}));
+});
+
+test('a name that is built into one version is left to the catalog on another', () => {
+  const vetted = (version) =>
+    checkOnce(mysqlDialect('mariadb', '', version), 'SELECT abs(1), kdf(1, 2), uuid_v7()', {}).calls.map(({ name }) => name);
+  assert.deepEqual(['11.8.2', '11.8.2', '11.4.5', '10.11.9'].map(vetted), [[], [], ['uuid_v7'], ['kdf', 'uuid_v7']]);
 });

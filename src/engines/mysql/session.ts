@@ -67,7 +67,7 @@ export class MysqlSession implements Session {
       user: identity.account,
       database: identity.db ?? undefined,
       foldsDatabaseNames: Number(identity.folds) > 0,
-      dialect: mysqlDialect(engine, identity.sql_mode ?? ''),
+      dialect: mysqlDialect(engine, identity.sql_mode ?? '', normaliseVersion(version)),
       catalog: mysqlCatalog,
     };
     return new MysqlSession(server, channel, endpoint, identity);

@@ -2,7 +2,6 @@ import { LRUCache } from 'lru-cache';
 import type { Reader } from '../../engines/catalog';
 import type { RowSet } from '../../engines/rows';
 import type { Server } from '../../engines/session';
-import { MARIADB_NAMES, MYSQL_NAMES } from '../../sql/mysql/built-in-names';
 import type { MysqlDialect } from '../../sql/mysql/dialect';
 import { tokenize, type LexingRules } from '../../sql/mysql/lexer';
 import { queryOf, selectOf, type Query } from '../../sql/outline/outline';
@@ -46,8 +45,8 @@ const parsed = new LRUCache<string, Omit<Relation, 'path'>>({
 
 /** SHOW CREATE TABLE answers for tables and views alike, several times faster than information_schema does. */
 export function mysqlDefinitions({ engine, dialect }: Server, database: string | undefined): DefinitionSource {
-  const rules = engine === 'doris' ? DEFAULT_RULES : (dialect as MysqlDialect).rules;
-  const builtIn = engine === 'mariadb' ? MARIADB_NAMES : MYSQL_NAMES;
+  const { builtIn, rules: sessionRules } = dialect as MysqlDialect;
+  const rules = engine === 'doris' ? DEFAULT_RULES : sessionRules;
   const piecesOf = (text: string) => {
     const plain = text.replace(/\/\*M?!/g, (opening) => '/*'.padEnd(opening.length));
     return groupTokens(plain, tokenize(plain, rules));

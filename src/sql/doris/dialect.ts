@@ -9,7 +9,7 @@ import type { CheckOptions, Scalar } from '../statement';
 import { buildStatement } from '../template';
 import { words } from '../words';
 import { checkCommentsAgree, checkOtherReadings, lexStrictly, unambiguous } from './readings';
-import { judge } from './verdict';
+import { FLAVOUR, judge } from './verdict';
 
 /** Reserved in Doris but not in MySQL, among the words that people use as names. */
 const RESERVED = words(`
@@ -41,6 +41,7 @@ export function dorisDialect(sqlMode = ''): MysqlDialect {
 
   return {
     id,
+    builtIn: FLAVOUR.builtIn,
     rules: { backslashEscapes, doubleQuotedNames: false, bracketedNames: false },
     check(source, options = {}) {
       const text = withValues(admitText(source), options);

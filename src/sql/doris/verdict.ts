@@ -1,3 +1,4 @@
+import { builtInNames } from '../mysql/built-in-names';
 import { onlyStatement, WRITE } from '../mysql/statement-forms';
 import { foldedName, isSymbol, isWord, type Token } from '../mysql/tokens';
 import { judgeBody } from '../mysql/verdict';
@@ -7,6 +8,8 @@ import { words } from '../words';
 import { judgeHint } from './hints';
 import { formOf } from './statement-forms';
 import { judgeTableFunctions } from './table-functions';
+
+export const FLAVOUR = { builtIn: builtInNames('mysql'), oracle: false };
 
 const AI_FUNCTION = /^(?:(?:ai|llm)_\w+|embed)$/;
 const SECRET_TABLES = words('backend_configuration encryption_keys');
@@ -28,7 +31,7 @@ export function judge(text: string, all: readonly Token[], options: CheckOptions
   const code = (options.readsInWrite?.(tokens) ?? tokens.slice(body)).filter((token) => token.type !== 'hint');
   judgeTableFunctions(text, code, options.allowFunctions);
   // The words that start a write, a lock or a wait inside a read are the same as MySQL's, and reserved here too.
-  const ownFunction = judgeBody(text, code, { mariadb: false, oracle: false }, options).find((call) => call.schema !== undefined);
+  const ownFunction = judgeBody(text, code, FLAVOUR, options).find((call) => call.schema !== undefined);
   if (ownFunction) throw functionRefusal(text, ownFunction.position, ownFunction.name, 'is user-defined and can do anything');
 
   let aiCalls = 0;

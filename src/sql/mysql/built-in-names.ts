@@ -1,3 +1,4 @@
+import satisfies from 'semver/functions/satisfies';
 import { words } from '../words';
 
 // Names that the server itself claims before a "(": built-in functions and keywords. Any other name there is a stored or
@@ -56,7 +57,7 @@ const SHARED = `
   weekday weekofyear weight_string when where while window with wrapper write xa xor year yearweek year_month zerofill
 `;
 
-export const MYSQL_NAMES = words(`${SHARED}
+const MYSQL = `
   any_value bin_to_uuid cube format_bytes format_pico_time from_vector geomcollection grouping gtid_subset gtid_subtract
   icu_version is_uuid json_duality_object json_schema_valid json_schema_validation_report json_storage_free json_storage_size
   lateral mbrcoveredby mbrcovers of ps_current_thread_id ps_thread_id qualify regexp_like roles_graphml rollup sets
@@ -65,9 +66,9 @@ export const MYSQL_NAMES = words(`${SHARED}
   st_lineinterpolatepoints st_longfromgeohash st_longitude st_makeenvelope st_numinteriorring st_pointatdistance
   st_pointfromgeohash st_simplify st_swapxy st_transform st_validate uuid_to_bin validate_password_strength vector vector_dim
   vector_to_string
-`);
+`;
 
-export const MARIADB_NAMES = words(`${SHARED}
+const MARIADB = `
   add_months area asbinary astext aswkb aswkt binlog_gtid_pos boundary buffer centroid chr column_add column_check
   column_create column_delete column_exists column_get column_json column_list concat_operator_oracle convexhull crc32c
   crosses decode decode_histogram decode_oracle des_decrypt des_encrypt dimension disjoint encode encrypt endpoint envelope
@@ -82,4 +83,22 @@ export const MARIADB_NAMES = words(`${SHARED}
   rownum rpad_oracle rtrim_oracle setval sformat sql_cache startpoint st_boundary st_isring st_pointonsurface st_relate
   substr_oracle sys_guid touches to_char trim_oracle varchar2 within wsrep_last_seen_gtid wsrep_last_written_gtid
   wsrep_sync_wait_upto_gtid
-`);
+`;
+
+/** By the versions that have them. On any other version, such a name can only be someone's own function. */
+const NAMES: Readonly<Record<'mysql' | 'mariadb', Readonly<Record<string, string>>>> = {
+  mysql: { '*': SHARED + MYSQL },
+  mariadb: {
+    '*': SHARED + MARIADB,
+    // These are from MariaDB's release notes, by the first long-term release that has them.
+    '>=11.4': `format_pico_time json_array_intersect json_key_value json_object_filter_keys json_object_to_array
+      json_schema_valid kdf`,
+    '>=11.8': 'format_bytes uuid_v4 uuid_v7 vec_distance vec_distance_cosine vec_distance_euclidean vec_fromtext vec_totext',
+  },
+};
+
+/** With no version, the names that every version has. */
+export function builtInNames(engine: 'mysql' | 'mariadb', version = ''): ReadonlySet<string> {
+  const lists = Object.entries(NAMES[engine]).filter(([range]) => range === '*' || satisfies(version, range));
+  return words(lists.map(([, names]) => names).join(' '));
+}

@@ -7,6 +7,7 @@ import { buildStatement } from '../template';
 import { words } from '../words';
 import { tokenize, type LexingRules } from './lexer';
 import { bindPlaceholders, lowerOuterLimit, rewrite, type Edit } from './rewrite';
+import { builtInNames } from './built-in-names';
 import { formOf, onlyStatement, WRITE } from './statement-forms';
 import { admitJoins } from './join-length';
 import { judgeBody } from './verdict';
@@ -28,27 +29,30 @@ export const displayName = (name: string) =>
 
 export interface MysqlDialect extends Dialect {
   readonly rules: LexingRules;
+  readonly builtIn: ReadonlySet<string>;
 }
 
 /** MySQL's or MariaDB's reading of text under a connection's `sql_mode`. */
-export function mysqlDialect(engine: 'mysql' | 'mariadb', sqlMode = ''): MysqlDialect {
+export function mysqlDialect(engine: 'mysql' | 'mariadb', sqlMode = '', version?: string): MysqlDialect {
   const modes = sqlMode.split(',');
-  const flavour = { mariadb: engine === 'mariadb', oracle: modes.includes('ORACLE'), wordsQualify: true };
+  const mariadb = engine === 'mariadb';
+  const flavour = { builtIn: builtInNames(engine, version), oracle: modes.includes('ORACLE'), wordsQualify: true };
   const rules: LexingRules = {
     backslashEscapes: !modes.includes('NO_BACKSLASH_ESCAPES'),
     doubleQuotedNames: modes.includes('ANSI_QUOTES'),
-    bracketedNames: flavour.mariadb && modes.includes('MSSQL'),
+    bracketedNames: mariadb && modes.includes('MSSQL'),
   };
-  const id = `${engine} ${JSON.stringify([flavour, rules])}`;
+  const id = `${engine} ${JSON.stringify([version, flavour.oracle, rules])}`;
   const dialect: MysqlDialect = {
     id,
     rules,
+    builtIn: flavour.builtIn,
     check(source, options = {}) {
       const admitted = admitText(source);
       // A write runs just as it was shown to the person. The search for spaces knows no bracketed names.
       const text = options.readsInWrite || rules.bracketedNames ? admitted : withPlainSpaces(admitted, { engine, dialect });
       const tokens = onlyStatement(text, tokenize(text, rules, options.unbound || isNamed(options.parameters)));
-      const { kind, body } = options.readsInWrite ? WRITE : formOf(text, tokens, flavour.mariadb);
+      const { kind, body } = options.readsInWrite ? WRITE : formOf(text, tokens, mariadb);
       admitJoins(text, tokens);
       const calls = judgeBody(text, options.readsInWrite?.(tokens) ?? tokens.slice(body), flavour, options);
       const bound = options.unbound ? [] : bindPlaceholders(tokens, options.parameters);

@@ -1,7 +1,6 @@
 import { functionRefusal, refusal } from '../refusal';
 import type { CheckOptions, FunctionCall } from '../statement';
 import { words } from '../words';
-import { MARIADB_NAMES, MYSQL_NAMES } from './built-in-names';
 import { notARead } from './statement-forms';
 import { foldedName, isSymbol, isWord, matchParentheses, type Token } from './tokens';
 
@@ -19,7 +18,7 @@ const SECRET_TABLES = words('user global_priv servers slave_master_info password
 const LIMIT_HINTS = /max_execution_time|max_statement_time|set_var|resource_group/i;
 
 export interface Flavour {
-  readonly mariadb: boolean;
+  readonly builtIn: ReadonlySet<string>;
   /** In MariaDB's ORACLE mode, `sequence.nextval` advances a sequence. */
   readonly oracle: boolean;
   /** The server reads even a reserved word as a name when a dot and a letter follow it at once. */
@@ -31,7 +30,6 @@ export interface Flavour {
  * Every word that can start a write inside a read is reserved, so an unquoted one is never a name.
  */
 export function judgeBody(text: string, tokens: readonly Token[], flavour: Flavour, options: CheckOptions): FunctionCall[] {
-  const builtIn = flavour.mariadb ? MARIADB_NAMES : MYSQL_NAMES;
   const allowed = new Set(options.allowFunctions?.map((name) => name.toLowerCase()));
   const calls = new Map<string, FunctionCall>();
   let closers: Map<number, number> | undefined;
@@ -51,7 +49,7 @@ export function judgeBody(text: string, tokens: readonly Token[], flavour: Flavo
     const keepsValue = name === 'last_insert_id' && !isSymbol(tokens[index + 2], ')');
     const why = keepsValue ? 'leaves a value on the connection' : REFUSED_FUNCTIONS.get(name);
     if (why) throw functionRefusal(text, token.start, name, why);
-    if ((token.type === 'word' && !owner && builtIn.has(token.value)) || listsColumns(index)) return;
+    if ((token.type === 'word' && !owner && flavour.builtIn.has(token.value)) || listsColumns(index)) return;
     calls.set(`${schema} ${token.value}`, { name: token.value, schema, form: 'call', position: token.start });
   }
 
