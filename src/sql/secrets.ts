@@ -3,8 +3,10 @@ const HIDDEN = '***';
 const QUOTED = String.raw`(?:E?'(?:[^'\\]|\\[^]|'')*'?|"(?:[^"\\]|\\[^])*"?|\$(\w{0,63})\$[^]*?(?:\$\2\$|$))`;
 const SECRET_KEY = String.raw`(?:password|passwd|pwd|secret|token|credentials?|(?:access|secret|api|private|account)[._-]?key)`;
 
+const IN_URL: [RegExp, string] = [/(:\/\/[^\s:/@'"]{0,128}:)[^\s'"]{1,512}@/g, `$1${HIDDEN}@`];
+
 const RULES: readonly [RegExp, string][] = [
-  [/(:\/\/[^\s:/@'"]{0,128}:)[^\s'"]{1,512}@/g, `$1${HIDDEN}@`],
+  IN_URL,
   [
     new RegExp(
       String.raw`(\b(?:identified\s+(?:(?:with|via)\s+\S{1,64}\s+)?(?:by|as|using)(?:\s+password)?|password)\s*\(?\s{0,8})${QUOTED}`,
@@ -25,6 +27,16 @@ export function withoutSecrets(text: string, known: Iterable<string> = []): stri
   // The longest go first, so that one which holds another is hidden whole.
   for (const secret of [...known].sort((a, b) => b.length - a.length)) clean = clean.replaceAll(secret, HIDDEN);
   return MAY_HOLD_SECRET.test(clean) ? RULES.reduce((rest, [shape, hidden]) => rest.replace(shape, hidden), clean) : clean;
+}
+
+const CONNECTS = /\b(?:host|hostaddr|dbname|server|dsn)=/i;
+/** Inside a string of SQL, a value's own quotes are doubled. */
+const IN_CONNECTION_STRING = /(\b(?:password|pwd)=)(?:''.{0,512}?''|[^\s'";,]+)/gi;
+
+/** For code, where a password is taken for one only in a URL or a connection string. */
+export function withoutConnectionPasswords(code: string): string {
+  const inStrings = (line: string) => (CONNECTS.test(line) ? line.replace(IN_CONNECTION_STRING, `$1${HIDDEN}`) : line);
+  return MAY_HOLD_SECRET.test(code) ? code.replace(...IN_URL).replace(/.+/g, inStrings) : code;
 }
 
 const REDIS_CREDENTIALS = new RegExp(

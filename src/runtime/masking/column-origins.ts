@@ -1,7 +1,7 @@
 import type { Relation, RelationColumn } from './definitions';
 import { CONSTANT, DOCUMENT, Level, SENSITIVE, STATEMENT, STORED, strictest, TEXT, withTexts, type Origin } from './origin';
 import type { MaskRules } from './rules';
-import { listsSettings, SETTINGS } from './server-settings';
+import { isSettingValue, listsSettings, SETTINGS } from './server-settings';
 
 const DOCUMENT_TYPES = /^(jsonb?|hstore|variant|struct|map)\b/;
 const NEVER_TEXT = new RegExp(
@@ -23,7 +23,8 @@ export function ownOrigin({ path, view }: Relation, column: RelationColumn, rule
   if (listsSettings([...path, name])) return SETTINGS;
   if (otherNames?.some((other) => rules.column([other], type) === 'masked')) return SENSITIVE;
   const origin = DOCUMENT_TYPES.test(type) ? DOCUMENT : NEVER_TEXT.test(type) ? STORED : BINARY_TYPES.test(type) ? BYTES : TEXT;
-  if (!listsTexts || origin === STORED || view || CATALOGS.test(path.at(-2)!)) return origin;
+  if (!listsTexts || origin === STORED || view || (CATALOGS.test(path.at(-2)!) && !isSettingValue([...path, name])))
+    return origin;
   return { ...origin, texts: [{ table: path, column: name, type, wrapped: row !== undefined || /^(struct|map)/.test(type) }] };
 }
 

@@ -23,6 +23,7 @@ export interface Place {
 export interface Follower {
   readonly naming: Naming;
   touched: Origin;
+  noteSource(name: readonly string[]): void;
   query(query: Query, place: Place): Shape;
   table(name: readonly string[], place: Place): Shape;
   expression(expression: Expression, scope: Scope, place: Place): Origin;
@@ -76,6 +77,7 @@ export class DefinedShapes {
     const { path, columns, view, home, parent, partial } = relation;
     const { rules, postgres, findings } = this.setting;
     const { follower } = this;
+    follower.noteSource(path);
     if (!findings && plainShapes.get(relation)?.rules === rules) return plainShapes.get(relation)!.shape;
     const place = { home, inView: true };
     const hidden = (what: string) =>

@@ -6,6 +6,7 @@ import type { Query } from '../../sql/outline/outline';
 import { unlessTooDeep } from '../../sql/outline/outline-of';
 import type { PostgresDialect } from '../../sql/postgres/dialect';
 import type { Database } from '../database';
+import type { Configuration } from './configuration';
 import { keyOf, type DefinitionSource, type Definitions, type Lookup, type Wanted } from './definitions';
 import { Memory } from './memory';
 import { mysqlDefinitions } from './mysql-definitions';
@@ -20,6 +21,7 @@ export interface Trace {
   readonly shape: Shape;
   readonly touched: Origin;
   readonly callsRoutine: boolean;
+  readonly configuration: ReadonlySet<Configuration>;
   readonly wanted: readonly Wanted[];
   /** Present if the query cuts a text: those of which it is not yet known whether they hold JSON. */
   readonly unexamined?: readonly StoredText[];
@@ -129,12 +131,13 @@ export class Inquiry {
 
     const tracer = new Tracer({ rules, definitions, postgres, parameters, thorough, findings, isBuiltIn: source.isBuiltIn });
     const shape = query && unlessTooDeep(() => tracer.query(query));
-    if (!shape) return { shape: unknownShape(LOST), touched: LOST, callsRoutine: true, wanted: [] };
-    const { touched, callsRoutine, defined, unexamined } = tracer;
+    if (!shape) return { shape: unknownShape(LOST), touched: LOST, callsRoutine: true, configuration: new Set(), wanted: [] };
+    const { touched, callsRoutine, configuration, defined, unexamined } = tracer;
     const trace = {
       shape,
       touched,
       callsRoutine,
+      configuration,
       wanted: [...defined.wanted.values()],
       unexamined: unexamined && [...unexamined.values()],
     };

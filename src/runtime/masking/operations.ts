@@ -83,8 +83,11 @@ export function applied(call: Call, judge: Judge): Origin {
   }
   if (origins.includes(STATEMENT)) return fromStatement(call, origins) ?? computed(call, origins, judge);
   if (origins[0] === SETTINGS && keepsSettings(call.call) && strictest(origins.slice(1)) === CONSTANT) return SETTINGS;
-  const setting = call.call === 'current_setting' && call.args[0] && literalsOf(call.args[0], judge.parameters);
-  if (setting && setting.some((name) => isSecretSetting(name, judge))) return SENSITIVE;
+  if (call.call === 'current_setting' && call.args[0]) {
+    const names = literalsOf(call.args[0], judge.parameters);
+    if (names?.some((name) => isSecretSetting(name, judge))) return SENSITIVE;
+    if (!names && origins[0] === CONSTANT) return doubted('it reads a setting by a name that is not written out');
+  }
   if (call.call === AS_TEXT && origins[0]!.intact?.is === 'key') return origins[0]!;
   const below = (origin: Origin, keys: readonly string[]) =>
     computed({ call: MEMBER, args: [call.args[0]!, ...keys.map((literal) => ({ literal }))] }, [origin], judge);

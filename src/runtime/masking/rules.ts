@@ -19,7 +19,7 @@ const QUOTING_COLUMNS = patternsOf([
   ],
   ...['performance_schema.events_statements_*.message_text', 'performance_schema.replication_*.*_error_message'],
   ...['performance_schema.error_log.data', 'performance_schema.user_variables_by_thread.variable_value'],
-  'information_schema.user_variables.variable_value',
+  ...['information_schema.user_variables.variable_value', 'information_schema.foreign_*_options.option_value'],
   ...['information_schema.innodb_trx.trx_last_foreign_key_error', 'information_schema.optimizer_trace.trace'],
   ...['__internal_schema.audit_log.error_message', 'doris_audit_db__.*.error_message', 'cron.job_run_details.return_message'],
   ...['message', 'detail', 'hint', 'context'].map((column) => `gp_toolkit.*gp_log_*.log${column}`),

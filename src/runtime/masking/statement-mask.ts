@@ -5,6 +5,7 @@ import { outlineOf } from '../../sql/outline/outline-of';
 import type { CheckedStatement } from '../../sql/statement';
 import type { Database } from '../database';
 import { maskCells } from './cell-by-cell';
+import { hideCredentials } from './configuration';
 import { quotesDocument } from './documents';
 import { Inquiry, type Forecast } from './inquiry';
 import { maskListing } from './listings';
@@ -60,6 +61,7 @@ export class StatementMask {
       const isOnStatistics = tree && 'SelectStmt' in tree && statement.text.includes('pg_stats');
       const done = isOnStatistics ? await maskStatistics(this.database, this.scope, tree.SelectStmt, result) : [];
       const agreed = names.map((_, index) => (done.includes(index) ? CONSTANT : ofAll(origins.map((each) => each[index]))));
+      for (const { configuration } of traces) if (configuration.size > 0) hideCredentials(this.database, result, configuration);
       return this.database.masking.rows(result, maskCells(this.database, result, agreed));
     }
     // PostgreSQL's planner reads no row, unless a function does.

@@ -3,11 +3,13 @@ import { POSTGRES_FAMILY, type Server } from '../../engines/session';
 import { CANCELLED, PERMISSION_DENIED } from '../../errors/reasons/calls';
 import { hasReason } from '../../errors/sluice-error';
 import { identifier, sql, type Sql } from '../../sql/template';
+import { withoutSecrets } from '../../sql/secrets';
 import type { Database } from '../database';
 import { holdsSensitiveKey } from './documents';
 import { Memory } from './memory';
 import { idOf, type StoredText } from './origin';
 import type { MaskRules } from './rules';
+import { isSettingValue } from './server-settings';
 
 const [ROWS, MOST_DOCUMENTS, CHARACTERS] = [2000, 100, 65_536];
 const TIMEOUT_MS = 3000;
@@ -54,6 +56,8 @@ const holdsJson = ({ column, key }: StoredText) =>
 
 /** A sample that is full or cut short may have missed a sensitive key. */
 function judged(sample: readonly Sample[], text: StoredText, rules: MaskRules): string {
+  if (isSettingValue([...text.table, text.column]))
+    return sample.some(({ v }) => withoutSecrets(v) !== v) ? 'it cuts the settings, of which one holds a credential' : '';
   const unsafe = ({ v }: Sample) => v.length >= CHARACTERS || holdsSensitiveKey(v, text.key, rules);
   return sample.length >= MOST_DOCUMENTS || sample.some(unsafe) ? holdsJson(text) : '';
 }
@@ -71,6 +75,8 @@ async function read(reader: Reader, text: StoredText): Promise<Sample[] | undefi
 
 /** The values that have a JSON object, or one under `key`, among the first rows and in PostgreSQL's statistics of them all. */
 function sampleOf({ table, column, type, key }: StoredText, { engine }: Server): Sql {
+  if (isSettingValue([...table, column]))
+    return sql`SELECT ${identifier(column)} AS v FROM pg_catalog.pg_settings WHERE vartype = 'string'`;
   const pattern =
     key === undefined
       ? String.raw`\{\s*\\*"[^"]*"\s*:|"\s*=>`

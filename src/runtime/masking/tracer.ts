@@ -1,6 +1,7 @@
 import { foldName } from '../../sql/mysql/tokens';
 import { CARRY, CAST_TO, IGNORE, nameOf, RECODE, VARIABLE } from '../../sql/outline/outline';
 import type { Call, Expression, Item, Query, Select, Source } from '../../sql/outline/outline';
+import { configurationIn, readsPlainSetting, type Configuration } from './configuration';
 import { ctesNamed, ctesOf, type Ctes } from './ctes';
 import { DefinedShapes, type Follower, type Place } from './defined-shapes';
 import type { Definitions } from './definitions';
@@ -41,6 +42,7 @@ export class Tracer implements Follower {
   /** The most sensitive thing that the pass came across. */
   touched = CONSTANT;
   callsRoutine = false;
+  readonly configuration = new Set<Configuration>();
   /** Present if the query cuts a text: those that `findings` lacks. */
   unexamined: Map<string, StoredText> | undefined;
   readonly naming: Naming;
@@ -250,6 +252,7 @@ export class Tracer implements Follower {
 
   private result(call: Call, originOf: (arg: Expression) => Origin, place: Place): Origin {
     if (this.isExempt(call)) return changed(strictest(call.args.map(originOf)));
+    if (!readsPlainSetting(call)) this.noteSource([call.call]);
     const own = this.ownRoutine(call, place);
     const origin = this.fromOperands(call, own, originOf, place);
     const foreign = statementValue(call.call);
@@ -280,6 +283,11 @@ export class Tracer implements Follower {
       if (finding === undefined) this.unexamined.set(idOf(text), text);
     }
     return { ...wrapped(origin), rewritten: true };
+  }
+
+  noteSource(name: readonly string[]): void {
+    const kind = configurationIn(name);
+    if (kind) this.configuration.add(kind);
   }
 
   private touch(origin: Origin): Origin {

@@ -65,6 +65,8 @@ export function judgeBody(text: string, tokens: readonly Token[], flavour: Flavo
     if (isSymbol(next, '(')) return judgeCall(token, index);
     const qualified = isSymbol(previous, '.');
     if (flavour.oracle && qualified && name === 'nextval') throw refuse('NEXTVAL changes a sequence');
+    if (name === 'report_password' && isSymbol(tokens[index - (qualified ? 3 : 1)], '@'))
+      throw refuse('this setting holds credentials');
     const inSystemDatabase =
       options.database?.toLowerCase() === 'mysql' || (qualified && foldedName(tokens[index - 2]) === 'mysql');
     if (inSystemDatabase && SECRET_TABLES.has(name)) {
