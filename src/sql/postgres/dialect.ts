@@ -5,6 +5,7 @@ import { seal } from '../seal';
 import type { Dialect, Scalar } from '../statement';
 import { buildStatement } from '../template';
 import { words } from '../words';
+import { asOfVersion, READS_AS_WE_DO } from './older-grammar';
 import { loadParser, type PostgresParser } from './parser';
 import { withRowLimit } from './row-limit';
 import { judge } from './verdict';
@@ -28,9 +29,18 @@ export interface PostgresDialect extends Dialect {
 }
 
 let loading: Promise<PostgresDialect> | undefined;
+const olderDialects = new Map<number, PostgresDialect>();
 
-export function loadPostgresDialect(): Promise<PostgresDialect> {
-  return (loading ??= loadParser().then((parser) => ({
+/** For a server of this major version, or else the latest. */
+export async function loadPostgresDialect(major = READS_AS_WE_DO): Promise<PostgresDialect> {
+  const latest = await (loading ??= loadParser().then(dialectOf));
+  if (!(major < READS_AS_WE_DO)) return latest;
+  if (!olderDialects.has(major)) olderDialects.set(major, dialectOf(asOfVersion(latest.parser, major)));
+  return olderDialects.get(major)!;
+}
+
+function dialectOf(parser: PostgresParser): PostgresDialect {
+  return {
     id: ID,
     parser,
     check(source, { parameters, unbound, rowLimit, allowFunctions = [] } = {}) {
@@ -55,7 +65,7 @@ export function loadPostgresDialect(): Promise<PostgresDialect> {
     build: (template) =>
       buildStatement(template, { dialect: ID, quoteName, placeValue: (value, bound) => `$${bound.push(value)}` }),
     displayName: (name) => (/^[a-z_\P{ASCII}][a-z0-9_$\P{ASCII}]*$/u.test(name) && !RESERVED.has(name) ? name : quoteName(name)),
-  })));
+  };
 }
 
 /** Turns `%(name)s` outside strings and comments into `$n` of the same width, so that positions stay true. */

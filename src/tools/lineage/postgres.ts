@@ -3,7 +3,7 @@ import { READABLE, RELATIONS, USER_SCHEMA } from '../../engines/postgres/relatio
 import { SluiceError } from '../../errors/sluice-error';
 import { Unreadable } from '../../sql/lineage/model';
 import { readPostgresQuery } from '../../sql/lineage/postgres';
-import { loadPostgresDialect } from '../../sql/postgres/dialect';
+import type { PostgresDialect } from '../../sql/postgres/dialect';
 import { sql } from '../../sql/template';
 import type { Context } from '../child';
 import { consult, read } from '../evidence/sources';
@@ -60,7 +60,7 @@ export async function postgresFlows(context: Context, scope: Scope): Promise<Flo
         ),
       );
       const texts = new Map(rows.map((row) => [row.id, row.text]));
-      const { parser } = await loadPostgresDialect();
+      const { parser } = reader.server.dialect as PostgresDialect;
       return wanted.map((flow) => {
         try {
           const query = readPostgresQuery(parser, texts.get(oids.get(flow.target)!) ?? '');
