@@ -23,6 +23,8 @@ const DESCRIBE = serialize.describe({ type: 'P' });
 export class Batcher {
   /** Off until the server is known to be ours alone: behind a pooler the next transaction may get another backend. */
   keepsPrepared = false;
+  /** Before version 12 an exact float comes with more digits than it needs. */
+  padsFloats = false;
   private readonly prepared = new Map<string, string>();
   private named = 0;
 
@@ -43,7 +45,7 @@ export class Batcher {
       messages.push(serialize.execute({ rows: portalRows }));
     }
     messages.push(serialize.sync());
-    const exchange = new PostgresExchange(commands.map((command) => command.limits));
+    const exchange = new PostgresExchange(commands.map((command) => command.limits), this.padsFloats);
     await this.channel.send(Buffer.concat(messages), exchange);
     for (const [text, name] of parsing.slice(0, exchange.parsed)) if (name) this.prepared.set(text, name);
     return exchange;

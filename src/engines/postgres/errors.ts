@@ -25,6 +25,9 @@ const REASONS: Readonly<Record<string, Reason>> = {
   '42P01': OBJECT_NOT_FOUND,
 };
 
+/** The server refused the text before it planned or ran anything, so the message quotes no stored value. */
+export class RefusedText extends SluiceError {}
+
 export function statementError(error: ServerError, statement: CheckedStatement | undefined, timedOut: boolean): SluiceError {
   const { code, message, detail, hint } = error;
   if (/^57P0[123]$/.test(code)) return connectionLost(message);
@@ -39,8 +42,15 @@ export function statementError(error: ServerError, statement: CheckedStatement |
     details.hint =
       'A superuser reads as pg_read_all_data, whose rows the policy would filter unseen. Connect as an ordinary role.';
   }
+  if (code === '40001' && /recovery/.test(message)) {
+    details.hint = 'The replica had to replay a change from its primary. Send the statement again, or make it shorter.';
+  }
+  const ofText = error.early && statement?.reusable === false;
+  if (ofText && error.routine === 'scanner_yyerror' && statement.source !== undefined) {
+    details.hint = 'PostgreSQL 18 reads this syntax, but this server does not. db_cluster.get_runtime_capabilities gives its version.';
+  }
   const reason = code === '57014' && timedOut ? TIMEOUT : (REASONS[code] ?? EXECUTION_FAILED);
-  return new SluiceError(reason, detail ? `${message} (${detail})` : message, details);
+  return new (ofText && code === '42601' ? RefusedText : SluiceError)(reason, detail ? `${message} (${detail})` : message, details);
 }
 
 export function connectError(endpoint: Endpoint, error: Error & { code?: string; severity?: string }): SluiceError {

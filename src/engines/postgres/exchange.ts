@@ -13,6 +13,17 @@ const readBoolean: CellReader = (buffer, start) => buffer[start] === 0x74;
 const readBytea: CellReader = (buffer, start, end) => `0x${buffer.toString('latin1', start + 2, end - ((end - start) % 2))}`;
 readBytea.valueBytes = bytesInHex;
 
+/** The shortest number that is the same `real`. */
+const readPaddedReal: CellReader = (buffer, start, end) => {
+  const value = readFloat(buffer, start, end);
+  if (typeof value !== 'number' || value === 0) return value;
+  for (let digits = 1; digits < 9; digits++) {
+    const shorter = Number(value.toPrecision(digits));
+    if (Math.fround(shorter) === Math.fround(value)) return shorter;
+  }
+  return value;
+};
+
 /** By type id. Every other type is given as the server's text. */
 const READERS: Readonly<Record<number, CellReader>> = {
   16: readBoolean,
@@ -31,14 +42,22 @@ export interface ServerError {
   detail?: string;
   hint?: string;
   position?: string;
+  /** The server's own function that raised it. */
+  routine?: string;
+  /** It came before the server had parsed the command, or bound it if it was prepared. */
+  early?: boolean;
 }
 
 /** Reads the server's messages up to ReadyForQuery. A column's `type` is left as the type's id, for the session to name. */
 export class PostgresExchange extends BatchExchange<ServerError> implements Exchange {
   /** How many Parse messages have succeeded. */
   parsed = 0;
+  private lastBegun = -1;
 
-  constructor(wanted: readonly (RowLimits | undefined)[]) {
+  constructor(
+    wanted: readonly (RowLimits | undefined)[],
+    private readonly padsFloats: boolean,
+  ) {
     super(ROWS, wanted);
   }
 
@@ -49,7 +68,10 @@ export class PostgresExchange extends BatchExchange<ServerError> implements Exch
       case 'T':
         return this.describe(buffer, start);
       case '1':
+        this.lastBegun = this.index;
         return void this.parsed++;
+      case '2':
+        return void (this.lastBegun = this.index);
       case 'C':
         return this.complete(buffer, start, end);
       case 's':
@@ -89,14 +111,14 @@ export class PostgresExchange extends BatchExchange<ServerError> implements Exch
     }
     collector.describe(
       columns,
-      columns.map(({ type }) => READERS[Number(type)] ?? readText),
+      columns.map(({ type }) => (this.padsFloats && type === '700' ? readPaddedReal : (READERS[Number(type)] ?? readText))),
     );
   }
 
   private fail(payload: Buffer): void {
     const entries = payload.toString().split('\0');
     const field = (letter: string) => entries.find((entry) => entry[0] === letter)?.slice(1, 4000);
-    const [code = '', message = '', detail, hint, position] = [...'CMDHP'].map(field);
-    this.failure ??= { index: this.index, code, message, detail, hint, position };
+    const [code = '', message = '', detail, hint, position, routine] = [...'CMDHPR'].map(field);
+    this.failure ??= { index: this.index, code, message, detail, hint, position, routine, early: this.lastBegun < this.index };
   }
 }

@@ -2,6 +2,7 @@ import type { Step } from '../session';
 import type { Command } from './batch';
 import { statementError } from './errors';
 import { gateRefusal, gatesFor } from './function-gate';
+import { superuserGate } from './superuser-gate';
 
 const BEGIN: Command = { text: 'BEGIN READ ONLY', reusable: true };
 export const ROLLBACK: Command = { text: 'ROLLBACK', reusable: true };
@@ -13,7 +14,7 @@ export const UNLOCK: Command = { text: 'SELECT pg_catalog.pg_advisory_unlock_all
 const SETTINGS = `SELECT pg_catalog.set_config('statement_timeout', $1, true),
   pg_catalog.set_config('standard_conforming_strings', 'on', true),
   pg_catalog.set_config('bytea_output', 'hex', true),
-  pg_catalog.set_config('extra_float_digits', '2', true)`;
+  pg_catalog.set_config('extra_float_digits', '3', true)`;
 
 // "$user" in the path follows the role, so it is pinned first. Without row_security off, policies would filter silently.
 const SHED_RIGHTS: Command = {
@@ -30,7 +31,12 @@ const WATCH_CLIENT = `${SETTINGS}, pg_catalog.set_config('client_connection_chec
 /** Catalog queries get high cost estimates, and compiling them would take far longer than running them. */
 const NO_JIT: Command = { text: 'SET LOCAL jit = off', reusable: true };
 
+/** Before version 11 a new time limit counts only from the next Sync, or from a command that controls the transaction. */
+const START_TIMER: Command = { text: 'SAVEPOINT timed', reusable: true };
+
 export interface Traits {
+  readonly major: number;
+  readonly keepsRights: boolean;
   readonly shedsRights: boolean;
   readonly hasJit: boolean;
   readonly watchesClient: boolean;
@@ -38,12 +44,13 @@ export interface Traits {
 
 /** The steps with their safeguards, up to but not including the rollback. */
 export function readTransaction(steps: readonly Step[], timeoutMs: number, traits: Traits): Command[] {
-  const { shedsRights, hasJit, watchesClient } = traits;
+  const { major, keepsRights, shedsRights, hasJit, watchesClient } = traits;
   const started = performance.now();
   const commands: Command[] = [
     BEGIN,
     { text: watchesClient ? WATCH_CLIENT : SETTINGS, values: [Math.ceil(timeoutMs)], reusable: true },
   ];
+  if (major < 11) commands.push(START_TIMER);
   const firstOfCaller = steps.find((step) => step.statement.source !== undefined);
   if (hasJit && !firstOfCaller) commands.push(NO_JIT);
   for (const step of steps) {
@@ -52,6 +59,7 @@ export function readTransaction(steps: readonly Step[], timeoutMs: number, trait
     for (const gate of gatesFor(statement)) {
       commands.push({ ...gate, reusable: true, explainFailure: (error) => gateRefusal(statement, error.message) });
     }
+    if (keepsRights) commands.push(...superuserGate(statement));
     commands.push({
       text: statement.text,
       values: statement.values,

@@ -41,14 +41,18 @@ export class PostgresSession implements Session {
     const session = new PostgresSession(link);
     try {
       const commands = [IDENTITY, typeNamesWhere('everyday')].map((text) => ({ text, limits: WHOLE }));
-      const [[identityRows, types], dialect] = await Promise.all([session.send(commands), loadPostgresDialect()]);
+      const [[identityRows, types]] = await Promise.all([session.send(commands), loadPostgresDialect()]);
       const identity = toRecords<Identity>(identityRows!)[0]!;
-      session.server = describeServer(identity, dialect);
+      const major = parseInt(identity.version);
+      session.server = describeServer(identity, await loadPostgresDialect(major));
+      session.batcher.padsFloats = major < 12;
       session.traits = {
+        major,
+        keepsRights: identity.superuser && !identity.can_shed && session.server.engine === 'postgres',
         shedsRights: identity.superuser && identity.can_shed,
-        hasJit: session.server.engine === 'postgres' && parseInt(identity.version) >= 11,
+        hasJit: session.server.engine === 'postgres' && major >= 11,
         // On some other systems the setting is an error.
-        watchesClient: parseInt(identity.version) >= 14 && /^PostgreSQL .* on (?!wasm)\S+-linux/.test(identity.banner),
+        watchesClient: major >= 14 && /^PostgreSQL .* on (?!wasm)\S+-linux/.test(identity.banner),
       };
       session.batcher.keepsPrepared = identity.pid === (link.processId ?? identity.pid);
       session.learnTypes(types!);

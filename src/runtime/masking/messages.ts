@@ -1,3 +1,4 @@
+import { RefusedText } from '../../engines/postgres/errors';
 import { OBJECT_NOT_FOUND, PERMISSION_DENIED, SYNTAX_ERROR } from '../../errors/reasons/calls';
 import { hasReason, SluiceError } from '../../errors/sluice-error';
 import { MASKED } from './rules';
@@ -12,7 +13,7 @@ const MYSQL_FORM_ERRORS = new RegExp(
 export function mayQuoteRows(error: unknown, postgres: boolean): error is SluiceError {
   if (!(error instanceof SluiceError) || error.details.server_code === undefined) return false;
   const { server_code, position } = error.details;
-  if (hasReason(error, PERMISSION_DENIED)) return false;
+  if (error.reason === PERMISSION_DENIED || error instanceof RefusedText) return false;
   // PostgreSQL also says "does not exist" of a value that is cast to a name, but then points at no place in the text.
   if (postgres) return position === undefined || server_code === '42601';
   return !hasReason(error, OBJECT_NOT_FOUND, SYNTAX_ERROR) && !MYSQL_FORM_ERRORS.test(server_code);

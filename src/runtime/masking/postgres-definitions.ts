@@ -6,6 +6,7 @@ import { outlineTree } from '../../sql/outline/tree-queries';
 import type { Query } from '../../sql/outline/outline';
 import type { PostgresDialect } from '../../sql/postgres/dialect';
 import { whyRefused } from '../../sql/postgres/functions';
+import type { PostgresParser } from '../../sql/postgres/parser';
 import { sql } from '../../sql/template';
 import { keyOf, type DefinitionSource, type Definitions, type Relation, type Routine, type Wanted } from './definitions';
 
@@ -97,7 +98,8 @@ const routinesOf = (wanted: readonly Wanted[]) => sql`
         SELECT pg_catalog.json_agg(a.attname ORDER BY a.attnum)::text FROM pg_catalog.pg_attribute a
         WHERE a.attrelid = (SELECT t.typrelid FROM pg_catalog.pg_type t WHERE t.oid = p.prorettype)
           AND a.attnum > 0 AND NOT a.attisdropped)
-      ELSE pg_catalog.array_to_json(p.proargnames[pg_catalog.array_position(p.proargmodes, 't'):])::text END AS outputs
+      ELSE (SELECT pg_catalog.json_agg(p.proargnames[k] ORDER BY k)::text FROM pg_catalog.generate_subscripts(p.proargmodes, 1) k
+        WHERE p.proargmodes[k] = 't') END AS outputs
     FROM pg_catalog.pg_proc p
     WHERE ${wanted.some(({ name }) => isSymbolic(name)) ? NAMED_OR_BEHIND_SYMBOL : sql`p.proname = w.name`}
       AND p.oid >= ${FIRST_USER_OID}
@@ -114,19 +116,24 @@ const partsOf = (dotted: string) =>
 /** What is left of such a body without the query. */
 const ONLY_A_QUERY = /^\s*(begin\s+return\s+query\s+end\s*)?$/i;
 
-const outlines = new LRUCache<string, Query | 'hidden'>({ maxSize: 4_000_000, sizeCalculation: (_, text) => text.length + 1 });
+/** Servers of different versions can read one text differently. */
+const outlines = new LRUCache<string, { parser: PostgresParser; outline: Query | 'hidden' }>({
+  maxSize: 4_000_000,
+  sizeCalculation: (_, text) => text.length + 1,
+});
 
 export function postgresDefinitions({ parser }: PostgresDialect, database: string): DefinitionSource {
   function outlined(text: string): Query | 'hidden' {
-    let outline = outlines.get(text);
-    if (outline) return outline;
+    const known = outlines.get(text);
+    if (known?.parser === parser) return known.outline;
+    let outline: Query | 'hidden';
     try {
       const { stmt } = parser.parse(text)[0]!;
       outline = 'SelectStmt' in stmt! ? outlineTree(stmt) : 'hidden';
     } catch {
       outline = 'hidden';
     }
-    outlines.set(text, outline);
+    outlines.set(text, { parser, outline });
     return outline;
   }
 

@@ -39,6 +39,11 @@ const REFUSED: readonly [why: string, names: RegExp][] = [
 
 const ANY_REFUSED = new RegExp(REFUSED.map(([, names]) => names.source).join('|'));
 
+/** A pattern for those that the server's own rights would stop, if the account were not a superuser. */
+export const NEEDING_RIGHTS = REFUSED.filter(([why]) => /files|storage|signals|replication|state of|statistics/.test(why))
+  .map(([, names]) => names.source.slice(1, -1))
+  .join('|');
+
 export function whyRefused(name: string): string | undefined {
   return ANY_REFUSED.test(name) ? REFUSED.find(([, names]) => names.test(name))?.[0] : undefined;
 }
@@ -61,5 +66,7 @@ export const HARMLESS_VOLATILE = words(`
   ssl_client_cert_present ssl_client_dn ssl_client_dn_field ssl_client_serial ssl_issuer_dn ssl_issuer_field fips_mode
   pg_buffercache_pages pg_get_shmem_allocations pg_get_loaded_modules pg_get_multixact_members pg_get_aios
   pg_get_wal_resource_managers pg_get_wal_summarizer_state pg_available_wal_summaries pg_stat_get_recovery_prefetch
-  pg_show_replication_origin_status postgres_fdw_get_connections
+  pg_show_replication_origin_status postgres_fdw_get_connections timezone pg_is_in_backup pg_is_xlog_replay_paused
+  pg_current_xlog_location pg_current_xlog_flush_location pg_current_xlog_insert_location pg_last_xlog_receive_location
+  pg_last_xlog_replay_location
 `);
