@@ -5,6 +5,7 @@ import { WHOLE } from '../../engines/wire/exchange';
 import { CANCELLED, TIMEOUT } from '../../errors/reasons/calls';
 import { hasReason } from '../../errors/sluice-error';
 import type { Plan, PlanNode } from '../../plan/model';
+import { dropUnchosenSubplans } from '../../plan/postgres/alternatives';
 import { readPlan } from '../../plan/read';
 import { explained } from '../../sql/explain';
 import type { CheckedStatement } from '../../sql/statement';
@@ -72,6 +73,9 @@ async function planned(
   const plan = await readPlan((await explain(explainPrefix(server))).rows.map(([text]) => text).join('\n'), query.text);
   if (limitsToNothing(query)) return { rows: 0, heaviest: undefined, crosses: false, plan };
   countRecursions(plan);
+  dropUnchosenSubplans(plan);
+  const probes = server.engine === 'postgres' ? new Probes(database, scope, plan) : undefined;
+  await probes?.measureSeries();
   const given = plan.format.startsWith('json') ? markSelects(plan, query, wanted) : wanted;
   // MySQL's tree gives no figure for a bare count(*), which reads a whole index.
   const counts = plan.nodes.filter(({ operator }) => operator.startsWith('Count rows'));
@@ -93,7 +97,6 @@ async function planned(
     scope,
     [...scans].filter(({ condition }) => condition === undefined || server.engine === 'doris'),
   );
-  const probes = server.engine === 'postgres' ? new Probes(database, scope, plan) : undefined;
   await probes?.countIndexMatches([...scans]);
   const read = () => ({ ...rowsRead(plan, given, (scan) => sizes.get(scan)), plan });
   const guessed = read();

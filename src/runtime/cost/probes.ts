@@ -16,6 +16,8 @@ import { outputsOf, standalone, tableIn, whereOf, type Standalone } from './stan
 const BUDGET_MS = 2000;
 /** What PostgreSQL guesses for a series whose ends it does not know. */
 const GUESSED_SERIES = 1000;
+/** The step may have a time zone after it. */
+const STEPS_BY_TIME = /::interval[^:]*(::text)?\)$/;
 const [LONGEST_SERIES, SERIES_COUNTED] = [1_000_000, 100];
 const [RANGES_LISTED, RANGES_PLANNED] = [10_000, 8];
 
@@ -42,6 +44,19 @@ export class Probes {
     }
   }
 
+  /** The planner measures a series of integers from version 12, and any other from 18. Before that, each has 1,000 rows. */
+  async measureSeries(): Promise<void> {
+    if (parseInt(this.database.server.version ?? '') >= 18) return;
+    for (const node of this.plan.nodes) {
+      const { call, runs = 1 } = guessedSeries(node) ?? {};
+      if (!call || isForeign(call.replace('generate_series', ''), node)) continue;
+      const size = (span: string) => (STEPS_BY_TIME.test(call) ? `EXTRACT(epoch FROM ${span})::float8` : `(${span})::float8`);
+      const ratio = `${size('column2 - column1')} / ${size('column3')}`;
+      const [[steps] = []] = (await this.ask(`SELECT ${ratio} FROM (VALUES ${call.slice(call.indexOf('('), -1)}, 1)) ends`)) ?? [];
+      if (typeof steps === 'number') correctRows(this.plan, node, runs * Math.floor(steps + 1));
+    }
+  }
+
   /** Finds the values that the planner did not know, and asks it again with them. */
   async replaceGuesses(): Promise<void> {
     for (const node of this.plan.nodes) await this.countSeries(node);
@@ -50,10 +65,8 @@ export class Probes {
   }
 
   private async countSeries(node: PlanNode): Promise<void> {
-    const calls = node.operator === 'ProjectSet' ? outputsOf(node) : [node.details.get('Function Call') ?? ''];
-    const [call, another] = calls.filter((text) => text.startsWith('generate_series('));
-    const runs = inputsOf(node)[0]?.estimatedRows ?? 1;
-    const series = call && !another && node.estimatedRows === runs * GUESSED_SERIES && standalone(this.plan, [call]);
+    const { call, runs = 1 } = guessedSeries(node) ?? {};
+    const series = call && standalone(this.plan, [call]);
     if (!series) return;
     const length = `(SELECT count(*) FROM (SELECT ${series.expressions[0]} LIMIT ${LONGEST_SERIES}) series)`;
     const lengths = valuesOf({ ...series, expressions: [length] }, SERIES_COUNTED);
@@ -137,6 +150,14 @@ export class Probes {
       return undefined;
     }
   }
+}
+
+/** A node's only series, if its length is the planner's fixed guess, and how often it runs. */
+function guessedSeries(node: PlanNode) {
+  const calls = node.operator === 'ProjectSet' ? outputsOf(node) : [node.details.get('Function Call') ?? ''];
+  const [call, another] = calls.filter((text) => text.startsWith('generate_series('));
+  const runs = inputsOf(node)[0]?.estimatedRows ?? 1;
+  return call && !another && node.estimatedRows === runs * GUESSED_SERIES ? { call, runs } : undefined;
 }
 
 /** A query for the first values of the expressions, as `v0`, `v1` and so on. */
