@@ -35,11 +35,11 @@ export async function reviewAccount(reader: Reader, major: number): Promise<Acco
     readOnlyAccount: [
       "CREATE ROLE sluice_reader LOGIN PASSWORD '<choose one>';",
       `GRANT CONNECT ON DATABASE ${dialect.displayName(database)} TO sluice_reader;`,
-      ...(major >= 14 || !schemas
+      ...(major >= 14
         ? ['GRANT pg_read_all_data TO sluice_reader;']
         : [
-            `GRANT USAGE ON SCHEMA ${schemas} TO sluice_reader;`,
-            `GRANT SELECT ON ALL TABLES IN SCHEMA ${schemas} TO sluice_reader;`,
+            `GRANT USAGE ON SCHEMA ${schemas ?? 'public'} TO sluice_reader;`,
+            `GRANT SELECT ON ALL TABLES IN SCHEMA ${schemas ?? 'public'} TO sluice_reader;`,
           ]),
       'ALTER ROLE sluice_reader SET default_transaction_read_only = on;',
     ],

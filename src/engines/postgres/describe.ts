@@ -66,10 +66,8 @@ const columnNames = (table: ReturnType<typeof sql>, numbers: ReturnType<typeof s
 
 export async function describeTables(reader: Reader, major: number, table?: Table): Promise<TableDetail[]> {
   const chosen = table ? sql`c.oid = ${table.id}::oid` : listed(reader, major);
-  const extra =
-    major >= 12
-      ? sql`CASE WHEN a.attidentity <> '' THEN 'identity' WHEN a.attgenerated <> '' THEN 'generated' ELSE '' END`
-      : sql`''::text`;
+  const generated = major >= 12 ? sql`WHEN a.attgenerated <> '' THEN 'generated'` : sql``;
+  const extra = major >= 10 ? sql`CASE WHEN a.attidentity <> '' THEN 'identity' ${generated} ELSE '' END` : sql`''::text`;
   const [tables, columns, indexes, keys, storage] = await reader.selectAll<[TableRow, ColumnRow, IndexRow, KeyRow, StorageRow]>(
     sql`SELECT ${RELATION_FIELDS}, ${SIZE_ESTIMATES}, (SELECT amname FROM pg_am WHERE oid = c.relam) AS engine,
           ${major >= 10 ? sql`CASE WHEN c.relkind = 'p' THEN pg_get_partkeydef(c.oid) END` : sql`NULL`} AS partition_key

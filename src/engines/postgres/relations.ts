@@ -29,10 +29,12 @@ export const READABLE = sql`
 
 export const USER_SCHEMA = sql`n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'`;
 
-/** The live counter is fresher than the planner's figure, which is negative or zero until the first ANALYZE. */
+/** The live counter is fresher than the planner's figure, which until the first ANALYZE is -1, or 0 before version 14. */
 export const ROW_ESTIMATE = sql`
   CASE WHEN c.relkind IN ('v', 'f') THEN NULL
     WHEN pg_stat_get_live_tuples(c.oid) > 0 AND c.relpages <= 0 THEN pg_stat_get_live_tuples(c.oid)
+    WHEN c.reltuples = 0 AND c.relpages = 0 AND current_setting('server_version_num')::int < 140000
+      AND greatest(pg_stat_get_last_analyze_time(c.oid), pg_stat_get_last_autoanalyze_time(c.oid)) IS NULL THEN NULL
     WHEN c.reltuples >= 0 THEN c.reltuples::bigint END`;
 
 /** From page counts, which take no lock. */

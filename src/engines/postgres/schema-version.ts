@@ -31,11 +31,13 @@ const DIGESTS = joined([
 export async function schemaVersion(reader: Reader, major: number, previous?: SchemaVersion): Promise<SchemaVersion> {
   const snapshot = major >= 13 ? sql`pg_current_snapshot()` : sql`txid_current_snapshot()`;
   const kept = sql`${previous?.fingerprint.split(' ', 1)[0] ?? null}::bigint`;
-  // An unchanged snapshot means that nothing has committed at all.
+  // An unchanged snapshot means that nothing has committed at all. A standby's lists no running transactions, so it shows that
+  // only if it had none.
   const [now] = await reader.select<{ shortcut: string; fingerprint: string | null }>(sql`
     SELECT snapshot || copy AS shortcut, CASE WHEN snapshot || copy <> ${previous?.shortcut ?? ''}
+        OR pg_is_in_recovery() AND oldest <> split_part(snapshot, ':', 2)::bigint
       THEN concat_ws(' ', horizon, copy, ${DIGESTS}) END AS fingerprint
-    FROM (SELECT snapshot, copy, CASE WHEN oldest - ${kept} BETWEEN 0 AND 1e8 THEN ${kept} ELSE oldest END AS horizon
+    FROM (SELECT snapshot, copy, oldest, CASE WHEN oldest - ${kept} BETWEEN 0 AND 1e8 THEN ${kept} ELSE oldest END AS horizon
       FROM (SELECT ${snapshot}::text AS snapshot, split_part(${snapshot}::text, ':', 1)::bigint AS oldest,
         ' ' || pg_postmaster_start_time() || (SELECT oid FROM pg_catalog.pg_database WHERE datname = current_database()) AS copy
       ) facts OFFSET 0) facts`);

@@ -83,19 +83,19 @@ export async function holds({ database }: Context, probe: Probe): Promise<boolea
 export const POSTGRES_12 = conditionProbe(
   'postgres_12_catalog',
   sql`SELECT current_setting('server_version_num')::int >= 120000`,
-  { status: 'unsupported', reason_code: 'VERSION_RANGE_NOT_MATCHED', limitation: 'The statistics views are too old.' },
+  { status: 'unsupported', reason_code: 'VERSION_RANGE_NOT_MATCHED', limitation: 'This reads catalogs and statistics as PostgreSQL 12 has them.' },
   () => 'Upgrade to PostgreSQL 12, Greenplum 7 or later.',
 );
 
 export const ALL_STATISTICS = conditionProbe(
   'all_statistics_readable',
-  sql`SELECT pg_has_role('pg_read_all_stats', 'USAGE')`,
+  sql`SELECT current_setting('is_superuser')::boolean OR coalesce(pg_has_role(to_regrole('pg_read_all_stats')::oid, 'USAGE'), false)`,
   {
     status: 'degraded',
     reason_code: 'PROBE_PERMISSION_DENIED',
     limitation: "Other roles' sessions and replicas show no details.",
   },
-  grant('pg_monitor'),
+  (server) => (server.version?.startsWith('9.') ? 'Upgrade to PostgreSQL 10, which has pg_monitor.' : grant('pg_monitor')(server)),
 );
 
 function postgresSetting(name: string, limitation: string): Probe {

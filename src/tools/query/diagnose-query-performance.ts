@@ -96,7 +96,8 @@ async function statisticsOf({ tables }: Examined, where: Scope, database: Databa
       ? await database.reader(where).select<{ id: string; analyzed_at: string | null; changed_since_analyze: number }>(own`
         SELECT relid::text AS id, date_trunc('second', greatest(last_analyze, last_autoanalyze)) AS analyzed_at,
           n_mod_since_analyze AS changed_since_analyze
-        FROM pg_catalog.pg_stat_all_tables WHERE relid = ANY (${`{${tables.map(({ id }) => id).join()}}`}::oid[])`)
+        FROM pg_catalog.pg_stat_all_tables WHERE relid = ANY (${`{${tables.map(({ id }) => id).join()}}`}::oid[])
+          AND NOT pg_catalog.pg_is_in_recovery()`)
       : [];
   return tables.map(({ id, sqlName, rowCount, indexes }) => ({
     name: sqlName,

@@ -2,6 +2,7 @@ import { sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { rule } from '../../evidence/findings';
 import { livePage, rowsWanted } from '../../evidence/live-page';
+import { onPrimary, warnOnStandby } from '../../evidence/postgres-views';
 import { pick } from '../../evidence/records';
 import { read, readOptional } from '../../evidence/sources';
 import { equals, isOpen } from '../../evidence/subjects';
@@ -33,9 +34,10 @@ const OLDEST_SNAPSHOT = sql`
 const tables = (args: CompactionArguments) => sql`
   SELECT * FROM (
     SELECT s.schemaname AS schema, s.relname AS table, s.relid::regclass::text AS name,
-      CASE WHEN s.relid IN (SELECT relid FROM pg_stat_progress_vacuum WHERE datname = current_database()) THEN 'vacuuming'
+      CASE WHEN pg_is_in_recovery() THEN 'unknown'
+        WHEN s.relid IN (SELECT relid FROM pg_stat_progress_vacuum WHERE datname = current_database()) THEN 'vacuuming'
         WHEN s.n_dead_tup > 50 + 0.2 * s.n_live_tup THEN 'needs_vacuum' ELSE 'ok' END AS state,
-      s.n_live_tup AS live_rows, s.n_dead_tup AS dead_rows,
+      ${onPrimary(sql`s.n_live_tup`)} AS live_rows, ${onPrimary(sql`s.n_dead_tup`)} AS dead_rows,
       round(s.n_dead_tup::numeric / nullif(s.n_live_tup + s.n_dead_tup, 0), 4)::float8 AS dead_ratio,
       date_trunc('second', greatest(s.last_vacuum, s.last_autovacuum)) AS last_vacuum,
       CASE WHEN c.relfrozenxid::text <> '0' THEN age(c.relfrozenxid) END AS xid_age,
@@ -51,6 +53,7 @@ const tables = (args: CompactionArguments) => sql`
 
 export async function postgresVacuum(args: CompactionArguments, context: Context) {
   const rows = await read(context, 'pg_stat_user_tables', tables(args), args);
+  warnOnStandby(context, 'dead rows and vacuums');
   const [summary = {}] = await readOptional(context, 'pg_database', SUMMARY, args);
   const [{ holder, transactions_behind, fix } = {}] = await readOptional(context, 'oldest snapshot', OLDEST_SNAPSHOT, args);
   if (!isOpen(context, summary.oldest_database)) summary.oldest_database = 'another database';

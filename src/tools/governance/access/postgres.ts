@@ -3,6 +3,7 @@ import { SluiceError } from '../../../errors/sluice-error';
 import { observe } from '../../../runtime/capabilities/availability';
 import { identifier, sql } from '../../../sql/template';
 import type { Context } from '../../child';
+import { onPrimary, warnOnStandby } from '../../evidence/postgres-views';
 import { ALL_STATISTICS, holds } from '../../evidence/probes';
 import { read, warn } from '../../evidence/sources';
 import { equals, subjectOf } from '../../evidence/subjects';
@@ -13,11 +14,13 @@ import { notCounted } from './unsupported';
 export async function postgresAccess(context: Context, args: AccessArguments): Promise<Access> {
   if (args.group_by === 'hour') throw notCounted(args);
   const subject = args.table === undefined ? undefined : await subjectOf(context, { ...args, table: args.table });
+  warnOnStandby(context, 'writes, and the reads that it serves itself');
   if (args.group_by !== 'object') return byStatement(context, args, subject?.name);
   const statement = sql`
     SELECT schemaname || '.' || relname AS group, seq_scan + coalesce(idx_scan, 0) AS event_count, seq_scan AS sequential_scans,
       coalesce(idx_scan, 0) AS index_scans, seq_tup_read + coalesce(idx_tup_fetch, 0) AS scan_rows,
-      n_tup_ins AS inserted_rows, n_tup_upd AS updated_rows, n_tup_del AS deleted_rows
+      ${onPrimary(sql`n_tup_ins`)} AS inserted_rows, ${onPrimary(sql`n_tup_upd`)} AS updated_rows,
+      ${onPrimary(sql`n_tup_del`)} AS deleted_rows
     FROM pg_stat_user_tables WHERE ${subject ? sql`relid = ${subject.id}::oid` : equals(sql`schemaname`, args.schema)}
       AND has_any_column_privilege(relid, 'SELECT')`;
   const groups = await read(context, 'pg_stat_user_tables', statement, args);

@@ -3,6 +3,7 @@ import { sql } from '../../../sql/template';
 import { sizeFields } from '../../catalog/table-fields';
 import type { Context } from '../../child';
 import { rule } from '../../evidence/findings';
+import { onPrimary, warnOnStandby } from '../../evidence/postgres-views';
 import { amount, parsed, pick, ratio, sum } from '../../evidence/records';
 import { consult, optional, read, readOptional } from '../../evidence/sources';
 import type { Storage, StorageArguments } from '../analyze-table-storage';
@@ -26,7 +27,7 @@ const layout = (table: TableDetail) => sql`${family(table)}
     date_trunc('second', max(greatest(s.last_vacuum, s.last_autovacuum))) AS last_vacuum_time,
     (SELECT json_object_agg(option_name, option_value) FROM pg_class, pg_options_to_table(reloptions)
       WHERE oid = ${table.id}::oid) AS options
-  FROM family JOIN pg_class c ON c.oid = id LEFT JOIN pg_stat_all_tables s ON s.relid = id`;
+  FROM family JOIN pg_class c ON c.oid = id LEFT JOIN pg_stat_all_tables s ON s.relid = id AND NOT pg_is_in_recovery()`;
 
 // An index on a partitioned table is used and stored through its partitions.
 const indexUses = (table: TableDetail) => sql`
@@ -37,7 +38,7 @@ const indexUses = (table: TableDetail) => sql`
       i.indoption[k - 1]) ORDER BY k)
      FROM generate_series(1, i.indnkeyatts) k) AS keys,
     concat(pg_get_expr(i.indpred, i.indrelid), (i.indkey::int2[])[i.indnkeyatts:]) AS traits,
-    CASE WHEN current_setting('track_counts')::boolean THEN used.scans END AS scans, used.size_bytes
+    CASE WHEN current_setting('track_counts')::boolean THEN ${onPrimary(sql`used.scans`)} END AS scans, used.size_bytes
   FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid JOIN pg_am m ON m.oid = x.relam,
     LATERAL (SELECT sum(pg_stat_get_numscans(id))::bigint AS scans, sum(pg_relation_size(id))::bigint AS size_bytes
       FROM (SELECT x.oid AS id UNION SELECT relid FROM pg_partition_tree(x.oid)) parts) used
@@ -46,6 +47,7 @@ const indexUses = (table: TableDetail) => sql`
 export async function postgresStorage(context: Context, table: TableDetail, args: StorageArguments): Promise<Storage> {
   const [facts = {}] = await read(context, 'pg_class and pg_stat_all_tables', layout(table), args);
   const rows = await readOptional(context, 'pg_index', indexUses(table), args);
+  warnOnStandby(context, 'changed rows, vacuums and most uses of an index');
   const reader = context.database.reader(args);
   const cloudberry = reader.server.engine === 'cloudberry';
   const listing = () => consult(context, 'pg_inherits', () => reader.server.catalog.partitions(reader, table));

@@ -1,4 +1,6 @@
 import type { Scope } from '../../../engines/catalog';
+import { EVIDENCE_UNSUPPORTED } from '../../../errors/reasons/operations';
+import { SluiceError } from '../../../errors/sluice-error';
 import { sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { WAL_POSITION } from '../../cluster/nodes/postgres';
@@ -21,19 +23,21 @@ const COPIES = sql`
   WHERE p.command = 'COPY FROM' AND p.datname = current_database()`;
 
 // The connection string is never read. A worker that meets an error ends, so an enabled subscription without one is failing.
+// A standby runs none. Before version 14 only a superuser may read a subscription's oid from its row.
 const SUBSCRIPTIONS = sql`
-  SELECT 'subscription' AS job_type, s.subname AS job_id, current_database() AS database, s.oid::text AS id,
+  SELECT 'subscription' AS job_type, s.subname AS job_id, current_database() AS database, o.objid::text AS id,
     quote_ident(s.subname) AS quoted, r.tables, r.pending AS tables_not_ready,
       date_trunc('second', w.last_message) AS last_message_time,
-    CASE WHEN NOT s.subenabled THEN 'paused' WHEN w.workers = 0 THEN 'failed'
+    CASE WHEN NOT s.subenabled THEN 'paused' WHEN pg_is_in_recovery() THEN 'on_primary' WHEN w.workers = 0 THEN 'failed'
       WHEN r.pending > 0 THEN 'initializing' ELSE 'running' END AS state
-  FROM pg_subscription s,
+  FROM (SELECT subname, subenabled FROM pg_subscription
+      WHERE subdbid = (SELECT oid FROM pg_database WHERE datname = current_database()) OFFSET 0) s,
+    pg_get_object_address('subscription', ARRAY[s.subname::text], '{}') o,
     LATERAL (SELECT count(pid) AS workers, max(last_msg_receipt_time) AS last_message FROM pg_stat_subscription
-      WHERE subid = s.oid) w,
+      WHERE subid = o.objid) w,
     LATERAL (SELECT coalesce(json_agg(relname ORDER BY relname), '[]') AS tables,
       count(*) FILTER (WHERE srsubstate NOT IN ('r', 's')) AS pending
-      FROM pg_subscription_rel JOIN pg_class c ON c.oid = srrelid WHERE srsubid = s.oid) r
-  WHERE s.subdbid = (SELECT oid FROM pg_database WHERE datname = current_database())`;
+      FROM pg_subscription_rel JOIN pg_class c ON c.oid = srrelid WHERE srsubid = o.objid) r`;
 
 const SLOTS = sql`
   SELECT 'replication_slot' AS job_type, slot_name AS job_id, database, slot_type,
@@ -51,6 +55,10 @@ export const POSTGRES_JOBS: JobSources = [
 ];
 
 async function copies(context: Context, scope: Scope): Promise<Job[]> {
+  if (!(await statisticsViews(context)).has('pg_stat_progress_copy')) {
+    const hint = 'db_cluster.list_active_tasks shows a running one.';
+    throw new SluiceError(EVIDENCE_UNSUPPORTED, 'PostgreSQL reports the progress of a COPY from version 14.', { hint });
+  }
   const rows = await read(context, 'pg_stat_progress_copy', COPIES, scope);
   return rows.map((row) => ({ fields: fieldsOf(row), feeds: (table) => table === row.table, findings: [] }));
 }
