@@ -1,14 +1,10 @@
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
-import { realpathSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import pg from 'pg';
 import { serve } from '../clients/mcp';
 import { startCloudberry } from '../servers/cloudberry';
-import { startPostgres } from '../servers/postgres';
-import { eventually, freePort, scratchFolder, serverAccount, startProcess } from '../servers/process';
-import { findProgram, needs } from '../servers/programs';
+import { startPostgres, startStandby } from '../servers/postgres';
+import { eventually } from '../servers/process';
+import { needs } from '../servers/programs';
 import { apply, assertRemedy, codes, edgesOf, found, untilFound } from './helpers';
 
 const NODES = 'db_cluster.list_cluster_nodes';
@@ -27,21 +23,8 @@ describe('operations that are particular to PostgreSQL', needs('postgres'), () =
   after(() => server.stop());
 
   test('a lagging replica is named from both ends, and the fix lets it catch up', async (t) => {
-    const [program, port, data] = [findProgram('postgres'), await freePort(), join(scratchFolder(), 'standby')];
-    const backup = ['-h', '127.0.0.1', '-p', String(server.port), '-U', 'postgres', '-D', data, '-R', '-N', '-c', 'fast'];
-    execFileSync(join(dirname(realpathSync(program)), 'pg_basebackup'), backup, { ...serverAccount, cwd: dirname(data) });
-    const url = `postgres://postgres@127.0.0.1:${port}/shop`;
-    async function admin(sql) {
-      const client = new pg.Client(url);
-      await client.connect();
-      return client.query(sql).finally(() => client.end());
-    }
-    const flags = ['-D', data, '-p', String(port), '-k', dirname(data)];
-    const standby = await startProcess(program, flags, {
-      ...serverAccount,
-      stopSignal: 'SIGQUIT',
-      ready: () => admin('SELECT 1'),
-    });
+    const standby = await startStandby(server);
+    const { url, port, admin } = standby;
     t.after(() => standby.stop());
     const replica = await serve({ url });
     await eventually(async () => (await sluice.data(NODES, { node_types: ['replica'] })).items[0].lag_bytes === 0);
@@ -56,8 +39,9 @@ describe('operations that are particular to PostgreSQL', needs('postgres'), () =
       own.items.map((node) => `${node.node_type} ${node.port}`),
       [`replica ${port}`, `primary ${server.port}`],
     );
-    for (const target of ['db_cluster.get_cluster_overview', JOBS])
-      assert.deepEqual((await replica.envelope(target, {})).warnings, []);
+    assert.deepEqual((await replica.envelope(JOBS, {})).warnings, []);
+    const overview = await replica.envelope('db_cluster.get_cluster_overview', {});
+    assert.deepEqual(overview.warnings, ['This is a replica. Only its primary counts dead rows and vacuums.']);
     await admin(found(own, 'REPLICATION_STOPPED').fix);
     await eventually(async () => codes(await replica.data(NODES)).length === 0);
   });

@@ -11,6 +11,7 @@ export const PROGRAMS = {
   redis: { file: 'redis-server', conda: ['redis-server'] },
   // The nearest that conda-forge has to Greenplum 6's base.
   postgres95: { file: 'postgres', conda: ['postgresql=9.5'], notVersion: /\) (?!9\.5)/ },
+  postgres13: { file: 'postgres', conda: ['postgresql=13'], notVersion: /\) (?!13\.)/ },
   arrow: { file: 'python3.12', conda: ['python=3.12', 'pyarrow', 'libarrow-flight'], notVersion: /./ },
   editor: { file: 'code-server', conda: ['code-server=4.114.0'] },
   mariadb: { file: 'mariadbd' },

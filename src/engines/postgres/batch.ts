@@ -45,7 +45,10 @@ export class Batcher {
       messages.push(serialize.execute({ rows: portalRows }));
     }
     messages.push(serialize.sync());
-    const exchange = new PostgresExchange(commands.map((command) => command.limits), this.padsFloats);
+    const exchange = new PostgresExchange(
+      commands.map((command) => command.limits),
+      this.padsFloats,
+    );
     await this.channel.send(Buffer.concat(messages), exchange);
     for (const [text, name] of parsing.slice(0, exchange.parsed)) if (name) this.prepared.set(text, name);
     return exchange;

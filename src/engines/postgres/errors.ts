@@ -47,10 +47,15 @@ export function statementError(error: ServerError, statement: CheckedStatement |
   }
   const ofText = error.early && statement?.reusable === false;
   if (ofText && error.routine === 'scanner_yyerror' && statement.source !== undefined) {
-    details.hint = 'PostgreSQL 18 reads this syntax, but this server does not. db_cluster.get_runtime_capabilities gives its version.';
+    details.hint =
+      'PostgreSQL 18 reads this syntax, but this server does not. db_cluster.get_runtime_capabilities gives its version.';
   }
   const reason = code === '57014' && timedOut ? TIMEOUT : (REASONS[code] ?? EXECUTION_FAILED);
-  return new (ofText && code === '42601' ? RefusedText : SluiceError)(reason, detail ? `${message} (${detail})` : message, details);
+  return new (ofText && code === '42601' ? RefusedText : SluiceError)(
+    reason,
+    detail ? `${message} (${detail})` : message,
+    details,
+  );
 }
 
 export function connectError(endpoint: Endpoint, error: Error & { code?: string; severity?: string }): SluiceError {

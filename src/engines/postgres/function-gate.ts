@@ -46,7 +46,8 @@ const OPERATORS = gate(`
   JOIN pg_catalog.pg_operator o ON c.form = 'operator' AND o.oprname = c.name::name AND o.oid >= ${FIRST_USER_OID}
   JOIN pg_catalog.pg_proc p ON p.oid = o.oprcode`);
 
-export const arrayOf = (items: readonly unknown[]) => `{${items.map((item) => `"${String(item).replace(/["\\]/g, '\\$&')}"`).join()}}`;
+export const arrayOf = (items: readonly unknown[]) =>
+  `{${items.map((item) => `"${String(item).replace(/["\\]/g, '\\$&')}"`).join()}}`;
 
 /** The statements that must pass before `statement` may run. */
 export function gatesFor({ calls }: CheckedStatement): { text: string; values: string[] }[] {

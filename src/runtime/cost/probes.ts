@@ -52,7 +52,8 @@ export class Probes {
       if (!call || isForeign(call.replace('generate_series', ''), node)) continue;
       const size = (span: string) => (STEPS_BY_TIME.test(call) ? `EXTRACT(epoch FROM ${span})::float8` : `(${span})::float8`);
       const ratio = `${size('column2 - column1')} / ${size('column3')}`;
-      const [[steps] = []] = (await this.ask(`SELECT ${ratio} FROM (VALUES ${call.slice(call.indexOf('('), -1)}, 1)) ends`)) ?? [];
+      const [[steps] = []] =
+        (await this.ask(`SELECT ${ratio} FROM (VALUES ${call.slice(call.indexOf('('), -1)}, 1)) ends`)) ?? [];
       if (typeof steps === 'number') correctRows(this.plan, node, runs * Math.floor(steps + 1));
     }
   }

@@ -6,7 +6,8 @@ import { warn } from './sources';
 export const onPrimary = (counter: Sql) => sql`CASE WHEN NOT pg_is_in_recovery() THEN ${counter} END`;
 
 export function warnOnStandby(context: Context, counted: string): void {
-  if (context.database.server.deploymentMode === 'replica') warn(context, `This is a replica. Only its primary counts ${counted}.`);
+  if (context.database.server.deploymentMode === 'replica')
+    warn(context, `This is a replica. Only its primary counts ${counted}.`);
 }
 
 /** Each release adds statistics views, and the server's catalog says which it has. */

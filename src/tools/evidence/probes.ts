@@ -83,7 +83,11 @@ export async function holds({ database }: Context, probe: Probe): Promise<boolea
 export const POSTGRES_12 = conditionProbe(
   'postgres_12_catalog',
   sql`SELECT current_setting('server_version_num')::int >= 120000`,
-  { status: 'unsupported', reason_code: 'VERSION_RANGE_NOT_MATCHED', limitation: 'This reads catalogs and statistics as PostgreSQL 12 has them.' },
+  {
+    status: 'unsupported',
+    reason_code: 'VERSION_RANGE_NOT_MATCHED',
+    limitation: 'This reads catalogs and statistics as PostgreSQL 12 has them.',
+  },
   () => 'Upgrade to PostgreSQL 12, Greenplum 7 or later.',
 );
 
@@ -95,7 +99,8 @@ export const ALL_STATISTICS = conditionProbe(
     reason_code: 'PROBE_PERMISSION_DENIED',
     limitation: "Other roles' sessions and replicas show no details.",
   },
-  (server) => (server.version?.startsWith('9.') ? 'Upgrade to PostgreSQL 10, which has pg_monitor.' : grant('pg_monitor')(server)),
+  (server) =>
+    server.version?.startsWith('9.') ? 'Upgrade to PostgreSQL 10, which has pg_monitor.' : grant('pg_monitor')(server),
 );
 
 function postgresSetting(name: string, limitation: string): Probe {
