@@ -6,7 +6,8 @@ import { dataFolder, freePort, restartable, serverAccount } from './process';
 import { findProgram, onPath } from './programs';
 
 const SMALL = {
-  mysql: ['--innodb-redo-log-capacity=8M', '--innodb-doublewrite=OFF', '--mysqlx=OFF'],
+  // With "loose", a version that lacks the option still starts.
+  mysql: ['--loose-innodb-redo-log-capacity=8M', '--innodb-doublewrite=OFF', '--loose-mysqlx=OFF'],
   mariadb: ['--innodb-log-file-size=8M', '--character-set-server=utf8mb4'],
 };
 
@@ -42,6 +43,8 @@ export async function startMysql(engine = 'mysql', { flags = [], fixture = true 
     ...['--no-defaults', `--datadir=${data}`, `--port=${port}`, `--socket=${socket}`, '--bind-address=127.0.0.1'],
     // A server that starts deletes every temporary table in this folder, other servers' too.
     `--tmpdir=${dirname(data)}`,
+    // conda-forge's 5.7 does not find the texts of its errors by itself.
+    ...(engine === 'mysql' ? [`--lc-messages-dir=${join(program, '../../share/mysql')}`] : []),
     ...['--default-time-zone=+00:00', '--skip-log-bin', '--secure-file-priv=', ...SMALL[engine], ...flags],
   ];
   const server = await restartable(program, args, { ...serverAccount, ready: () => admin('SELECT 1', 'mysql') });
