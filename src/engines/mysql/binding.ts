@@ -1,6 +1,10 @@
-import type { Scalar } from '../../sql/statement';
-import type { Step } from '../session';
+import type { MysqlDialect } from '../../sql/mysql/dialect';
+import { tokenize } from '../../sql/mysql/lexer';
+import { rewrite, type Edit } from '../../sql/mysql/rewrite';
+import type { CheckedStatement, Scalar } from '../../sql/statement';
+import type { Server, Step } from '../session';
 import type { Command } from './exchange';
+import { isMysqlBefore } from './versions';
 
 /** Hexadecimal digits cannot end a literal, whatever the connection's `sql_mode` or character set. */
 function literal(value: Scalar): string {
@@ -12,7 +16,9 @@ function literal(value: Scalar): string {
  * Values are bound with PREPARE and EXECUTE ... USING. Unlike the binary protocol, that needs no answer before it can go on,
  * and its rows come back as the server's own text. A PREPARE that fails drops the earlier statement of its name.
  */
-export function commandsFor({ statement: { text, values }, limits, onlyIf }: Step): Command[] {
+export function commandsFor({ statement, limits, onlyIf }: Step, server: Server): Command[] {
+  const misreadsNumbers = statement.values.some(isNumeric) && isMysqlBefore(server, '8.0.22');
+  const { text, values } = misreadsNumbers ? withNumbersWritten(statement, server.dialect as MysqlDialect) : statement;
   if (values.length === 0 && !onlyIf) return [{ text, limits }];
   const variables = values.map((_, index) => `@sluice_${index}`);
   const prepared = onlyIf ? `IF(${onlyIf.variable}, ${literal(text)}, ${literal(onlyIf.otherwise)})` : literal(text);
@@ -23,4 +29,15 @@ export function commandsFor({ statement: { text, values }, limits, onlyIf }: Ste
     { text: `EXECUTE sluice${values.length > 0 ? ` USING ${variables.join(', ')}` : ''}`, limits },
     { text: `SET ${['@sluice_text', ...variables].map((variable) => `${variable} = NULL`).join(', ')}` },
   ];
+}
+
+const isNumeric = (value: Scalar | undefined) => typeof value === 'number' || typeof value === 'boolean';
+
+/** An older MySQL gives a bound number the type of bytes, so that `COALESCE(?, 0)` would come back as 0x37 for 7. */
+function withNumbersWritten({ text, values }: CheckedStatement, { rules }: MysqlDialect) {
+  const tokens = tokenize(text, rules);
+  const edits = tokens
+    .filter(({ type }) => type === 'placeholder')
+    .flatMap((token, index): Edit[] => (isNumeric(values[index]) ? [[token, ` ${Number(values[index])} `]] : []));
+  return { text: rewrite(text, tokens, edits), values: values.filter((value) => !isNumeric(value)) };
 }

@@ -91,7 +91,7 @@ export class MysqlSession implements Session {
 
   async runUnguarded(step: Step): Promise<RowSet> {
     this.writing = true;
-    const { failure, results } = await sendCommands(this.channel, commandsFor(step));
+    const { failure, results } = await sendCommands(this.channel, commandsFor(step, this.server));
     if (failure) throw statementError(failure, step.statement);
     // With RETURNING, MariaDB sends the rows in place of their number.
     return { affectedRows: results[0]!.rows.length, ...results[0]! };
@@ -111,7 +111,7 @@ export class MysqlSession implements Session {
       // SHOW CREATE heeds no limit, so it need not change those in force.
       const text = step.optional && step.statement.text.startsWith('SHOW CREATE') ? undefined : this.limitsFor(step, timeoutMs);
       if (text && text !== this.appliedLimits) commands.push({ text: (this.appliedLimits = text) });
-      commands.push(...commandsFor(step).map((command) => ({ ...command, step, optional: step.optional })));
+      commands.push(...commandsFor(step, this.server).map((command) => ({ ...command, step, optional: step.optional })));
     }
     this.tainted = false;
     const { failure, spoiled, results } = await sendCommands(this.channel, commands);
