@@ -60,7 +60,8 @@ function stepsIn(holder: Fields): PlanNode[] {
     const steps = Array.isArray(value) ? objectsIn(value).flatMap(stepsIn) : isRecord(value) ? stepsFor(key, value) : [];
     for (const step of steps) {
       if (key.startsWith('range-checked')) addDetail(step, RANGE_CHECKED, 'for each row');
-      if (key.endsWith('subqueries')) step.link = 'Subquery';
+      if (key === 'query_block' && holder.dependent === true) addDetail(step, 'dependent', 'true');
+      if (key.endsWith('subqueries')) step.link = step.details.has('dependent') ? 'Subquery (dependent)' : 'Subquery';
       (joins ? tables : others).push(step);
     }
   }

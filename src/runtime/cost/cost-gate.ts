@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Scope } from '../../engines/catalog';
+import { isMysqlBefore } from '../../engines/mysql/versions';
 import { MYSQL_FAMILY, type Server, type Step } from '../../engines/session';
 import { WHOLE } from '../../engines/wire/exchange';
 import { BACKEND_UNAVAILABLE, CANCELLED, POOL_EXHAUSTED, TIMEOUT } from '../../errors/reasons/calls';
@@ -13,8 +14,10 @@ import type { Database } from '../database';
 import { mayMakeMany } from './made-rows';
 import { isTripped, mysqlTripwire, ONLY_IF_SMALL, postgresTripwire, reachOf, type Reach } from './tripwire';
 
-/** MariaDB weighs `max_join_size` against a plan's cost, in which a row is a fraction of one. */
-const MARIADB_ROWS_A_COST = 20;
+/** MariaDB and older MySQL weigh `max_join_size` against a plan's cost, in which a row is a fraction of one. */
+const rowsACost = (server: Server) => (server.engine === 'mariadb' ? 20 : isMysqlBefore(server, '8.0.31') ? 10 : 1);
+
+const SERVER_STATE = /^(sys\.|performance_schema\.|information_schema\.(innodb_(trx|lock)|processlist$))/i;
 
 /** Measuring more of them takes MySQL longer than planning does. */
 const MOST_TABLES_MEASURED = 200;
@@ -72,8 +75,11 @@ export class CostGate {
     const outline = outlineOf(query);
     const reach = outline && unlessTooDeep(() => reachOf(outline, this.limit));
     const makesMany = outline !== undefined && reach !== undefined && mayMakeMany(query, outline, reach, this.limit);
-    // MariaDB plans the views of `sys` as if every table of performance_schema were full.
-    if (!makesMany && reach?.tables.every((name) => name.at(-2) === 'sys' && server.engine === 'mariadb')) return [step, []];
+    // The MySQL family plans as if every table of performance_schema were full, and `sys` is made of those.
+    const isServerState = (name: readonly string[]) =>
+      MYSQL_FAMILY.includes(server.engine) &&
+      SERVER_STATE.test(`${name.at(-2) ?? this.scope.database ?? server.database}.${name.at(-1)}`);
+    if (!makesMany && reach?.tables.every(isServerState)) return [step, []];
 
     const key = JSON.stringify([this.scope.catalog, this.scope.database, this.scope.schema, reach]);
     this.suspect = { query, key, reach, wanted: query === step.statement ? step.limits.maxRows + 1 : Infinity };
@@ -84,7 +90,7 @@ export class CostGate {
     if (server.engine === 'doris') return [step, []];
     if (!MYSQL_FAMILY.includes(server.engine)) return [step, before([postgresTripwire(reach, server)])];
     // Measuring is slow here, so in between the server's own, cruder check stands in for it. That check skips EXPLAIN ANALYZE.
-    const scanLimit = Math.ceil(this.limit / (server.engine === 'mariadb' ? MARIADB_ROWS_A_COST : 1));
+    const scanLimit = Math.ceil(this.limit / rowsACost(server));
     if (small && query === step.statement) return [{ ...step, scanLimit }, []];
     if (reach.tables.length > MOST_TABLES_MEASURED) throw ESTIMATE_FIRST;
     this.measuring = true;

@@ -1,4 +1,5 @@
 import type { Scope, TableDetail } from '../../engines/catalog';
+import { isMysqlBefore } from '../../engines/mysql/versions';
 import { toRecords } from '../../engines/rows';
 import { POSTGRES_FAMILY, type Server } from '../../engines/session';
 import { WHOLE } from '../../engines/wire/exchange';
@@ -31,11 +32,12 @@ export interface Estimate extends Reading {
 /** PostgreSQL charges at least this for each row that a scan reads, among at most this many workers. */
 const [COST_A_ROW, MOST_WORKERS] = [0.01, 8];
 
-function explainPrefix({ engine, version = '' }: Server) {
+function explainPrefix(server: Server) {
+  const { engine } = server;
   if (POSTGRES_FAMILY.includes(engine)) return 'EXPLAIN (VERBOSE)';
   return engine === 'doris'
     ? 'EXPLAIN'
-    : engine === 'mysql' && parseInt(version) >= 8
+    : engine === 'mysql' && !isMysqlBefore(server, '8.0.20')
       ? 'EXPLAIN FORMAT=TREE'
       : 'EXPLAIN FORMAT=JSON';
 }

@@ -173,9 +173,11 @@ function stopsAtFirstMatch(loop: PlanNode): boolean {
 function sortOfResults(node: PlanNode): PlanNode | undefined {
   const [input, another] = inputsOf(node);
   if (!input || another || node.relation) return undefined;
-  return node.role === 'sort' && (input.operator === 'Stream results' || node.details.get('sort_key')?.includes('subquery#'))
-    ? node
-    : sortOfResults(input);
+  const finished =
+    input.operator === 'Stream results' ||
+    node.details.get('sort_key')?.includes('subquery#') ||
+    node.details.get('using_temporary_table') === 'true';
+  return node.role === 'sort' && finished ? node : sortOfResults(input);
 }
 
 /** MariaDB repeats in a range scan's filter the tests that make up the range. */
