@@ -26,14 +26,19 @@ const sharedMemory = (context: Context) =>
     sql`SELECT coalesce(name, 'unused') AS name, allocated_size AS bytes FROM pg_shmem_allocations ORDER BY 2 DESC LIMIT 100`,
   );
 
-const instrumentedMemory = (context: Context) =>
-  readOptional(
+async function instrumentedMemory(context: Context) {
+  const rows = await readOptional(
     context,
     'performance_schema.memory_summary_global_by_event_name',
     sql`SELECT event_name AS name, current_number_of_bytes_used AS bytes
       FROM performance_schema.memory_summary_global_by_event_name
         WHERE current_number_of_bytes_used > 0 ORDER BY 2 DESC LIMIT 100`,
   );
+  // That is the default on MySQL 5.7, where the list would leave out every large consumer.
+  if (rows.length === 0 || rows.some(({ name }) => !String(name).startsWith('memory/performance_schema/'))) return rows;
+  warn(context, "Only performance_schema's own memory is counted. Start with performance-schema-instrument = 'memory/%=ON'.");
+  return [];
+}
 
 export const getMemoryStats = defineOperation({
   name: 'get_memory_stats',

@@ -1,3 +1,5 @@
+import { isMysqlBefore } from '../../../engines/mysql/versions';
+import type { Server } from '../../../engines/session';
 import { sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { grant } from '../../evidence/probes';
@@ -61,9 +63,9 @@ export async function lockWaits(context: Context, sessions: readonly Row[], tran
 }
 
 async function rowLockWaits(context: Context): Promise<LockWait[]> {
-  const { engine, version } = context.database.server;
+  const { server } = context.database;
   const rows =
-    engine === 'mariadb' || version?.startsWith('5.')
+    server.engine === 'mariadb' || isMysqlBefore(server, '8.0.0')
       ? await readOptional(context, 'information_schema.innodb_lock_waits', INNODB_LOCK_WAITS)
       : await readOptional(context, 'performance_schema.data_lock_waits', DATA_LOCK_WAITS);
   return rows.map((row) => waitOf(row.waiter, row.blocker, `${row.lock_mode} row lock on ${row.object}`));
@@ -72,10 +74,16 @@ async function rowLockWaits(context: Context): Promise<LockWait[]> {
 async function metadataLockWaits(context: Context, stalled: readonly Row[]): Promise<LockWait[]> {
   const { server } = context.database;
   const waits = server.engine === 'mariadb' ? await fromHeldLocks(context, stalled) : await fromPendingLocks(context);
-  const remedy =
-    server.engine === 'mariadb' ? "INSTALL SONAME 'metadata_lock_info';" : grant('SELECT ON performance_schema.*')(server);
-  if (waits.length === 0) warn(context, `Sessions wait for a metadata lock whose holder is not seen. Seeing it takes: ${remedy}`);
+  if (waits.length === 0)
+    warn(context, `Sessions wait for a metadata lock whose holder is not seen. Seeing it takes: ${toSeeHolders(server)}`);
   return waits;
+}
+
+function toSeeHolders(server: Server): string {
+  if (server.engine === 'mariadb') return "INSTALL SONAME 'metadata_lock_info';";
+  const right = grant('SELECT ON performance_schema.*')(server);
+  const instrument = "UPDATE performance_schema.setup_instruments SET enabled = 'YES' WHERE name = 'wait/lock/metadata/sql/mdl';";
+  return isMysqlBefore(server, '8.0.0') ? `${instrument} ${right}` : right;
 }
 
 async function fromPendingLocks(context: Context): Promise<LockWait[]> {

@@ -1,3 +1,4 @@
+import { isMysqlBefore } from '../../../engines/mysql/versions';
 import { sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { grant, holds, rightProbe, wanted } from '../../evidence/probes';
@@ -10,7 +11,8 @@ const ACCOUNTS = sql`SELECT user, host, plugin FROM mysql.user ORDER BY 1, 2`;
 // The grant leaves out the column of password hashes.
 const ACCOUNTS_LISTED = rightProbe('accounts_readable', sql`${ACCOUNTS} LIMIT 1`, (server) => {
   const roles = server.engine === 'mariadb' ? 'mysql.roles_mapping' : 'mysql.role_edges';
-  return `${grant('SELECT (User, Host, plugin) ON mysql.user')(server)} ${grant(`SELECT ON ${roles}`)(server)}`;
+  const accounts = grant('SELECT (User, Host, plugin) ON mysql.user')(server);
+  return isMysqlBefore(server, '8.0.0') ? accounts : `${accounts} ${grant(`SELECT ON ${roles}`)(server)}`;
 });
 
 export const ACCOUNTS_READABLE = wanted(ACCOUNTS_LISTED, 'Only this account and its own roles are seen.');
@@ -41,14 +43,14 @@ export const MYSQL_ACCOUNTS: Accounts = {
 };
 
 async function roleEdges(context: Context, listed: boolean) {
-  const { engine, version } = context.database.server;
-  if (engine === 'mysql' && version?.startsWith('5.')) return [];
+  const { server } = context.database;
+  if (isMysqlBefore(server, '8.0.0')) return [];
   if (!listed) {
     const statement = sql`SELECT role_name AS role, SUBSTRING_INDEX(CURRENT_USER(), '@', 1) AS user,
       SUBSTRING_INDEX(CURRENT_USER(), '@', -1) AS host FROM information_schema.applicable_roles`;
     return readOptional(context, 'information_schema.applicable_roles', statement);
   }
-  return engine === 'mariadb'
+  return server.engine === 'mariadb'
     ? readOptional(context, 'mysql.roles_mapping', sql`SELECT role, user, host FROM mysql.roles_mapping`)
     : readOptional(
         context,

@@ -1,4 +1,5 @@
 import type { TableDetail } from '../../../engines/catalog';
+import { isMysqlBefore } from '../../../engines/mysql/versions';
 import { clip } from '../../../plan/wording';
 import { sql } from '../../../sql/template';
 import type { Context } from '../../child';
@@ -58,16 +59,19 @@ export const MYSQL_COLUMNS: ColumnEvidence = {
 
   distinct: (column) => sql`COUNT(DISTINCT ${column})`,
 
-  analyze: ({ database: { server } }, table, columns) =>
-    server.engine === 'mariadb'
+  analyze({ database: { server } }, table, columns) {
+    if (isMysqlBefore(server, '8.0.0'))
+      return 'MySQL 5.7 keeps statistics only for indexes. Pass sample_ratio to measure the rest.';
+    return server.engine === 'mariadb'
       ? `ANALYZE TABLE ${table.sqlName} PERSISTENT FOR ALL;`
-      : `ANALYZE TABLE ${table.sqlName} UPDATE HISTOGRAM ON ${columns.join(', ')};`,
+      : `ANALYZE TABLE ${table.sqlName} UPDATE HISTOGRAM ON ${columns.join(', ')};`;
+  },
 };
 
 /** Values are taken out on the server, as text, so that no digit is lost. */
 async function histograms(context: Context, table: TableDetail): Promise<Row[]> {
-  const { engine, version } = context.database.server;
-  if (engine === 'mariadb') {
+  const { server } = context.database;
+  if (server.engine === 'mariadb') {
     const statement = sql`
       SELECT column_name, CONVERT(min_value USING utf8mb4) AS low, CONVERT(max_value USING utf8mb4) AS high,
         nulls_ratio AS null_ratio,
@@ -76,7 +80,7 @@ async function histograms(context: Context, table: TableDetail): Promise<Row[]> 
       WHERE db_name = ${table.database} AND table_name = ${table.name}`;
     return readOptional(context, 'mysql.column_stats', statement);
   }
-  if (version?.startsWith('5.')) return [];
+  if (isMysqlBefore(server, '8.0.0')) return [];
   const statement = sql`
     SELECT column_name, histogram ->> '$."null-values"' AS null_ratio, LEFT(histogram ->> '$."last-updated"', 19) AS updated_at,
       JSON_LENGTH(histogram, '$.buckets') AS buckets, histogram ->> '$.buckets[0][0]' AS low,

@@ -1,4 +1,4 @@
-import satisfies from 'semver/functions/satisfies';
+import { isMysqlBefore } from '../../../engines/mysql/versions';
 import { toRecords, type RowSet } from '../../../engines/rows';
 import { TIMEOUT } from '../../../errors/reasons/calls';
 import { SluiceError } from '../../../errors/sluice-error';
@@ -18,14 +18,15 @@ export const mysqlPlans: PlanSource = {
   engines: ['mysql'],
   needs: { profile: { versions: ['>=8.0.18'] } },
   async explain(request, level, { database }) {
-    const tree = level !== 'verbose' && satisfies(database.server.version ?? '', '>=8.0.18');
+    // Until then, some queries have no tree.
+    const tree = level !== 'verbose' && !isMysqlBefore(database.server, '8.0.20');
     return {
       text: await planText(database, request, tree ? 'EXPLAIN FORMAT=TREE' : 'EXPLAIN FORMAT=JSON'),
       complete: (plan, factsOf) => countPartitions(plan, factsOf, database, request),
     };
   },
   async profile(request, { database }) {
-    const prefix = satisfies(database.server.version ?? '', '>=8.0.21') ? 'EXPLAIN ANALYZE FORMAT=TREE' : 'EXPLAIN ANALYZE';
+    const prefix = isMysqlBefore(database.server, '8.0.21') ? 'EXPLAIN ANALYZE' : 'EXPLAIN ANALYZE FORMAT=TREE';
     const [before, result, after] = await database.between(COUNTERS, request, (query) => explained(query, prefix), COUNTERS);
     const growthOf = (name: string) => counter(after, name) - counter(before, name);
     // When its time runs out, EXPLAIN ANALYZE prints the figures so far as if they were final.
