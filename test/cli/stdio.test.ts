@@ -62,7 +62,9 @@ test('a call that cannot be handed to the editor fails alone', async () => {
   const { child, next, ask } = await startOlder(['--attach'], home);
   const deep = request(1, 'tools/call', CALL).replace('"list_connections"', '['.repeat(50_000) + ']'.repeat(50_000));
   child.stdin.write(`${deep}\n`);
-  assert.equal((await next()).error.code, -32603);
+  // From Node 25 on, writing JSON takes no stack, so there the call gets through.
+  const { error, result } = await next();
+  assert.equal(error?.code ?? result.content[0].text, parseInt(process.versions.node) < 25 ? -32603 : 'From the editor');
   assert.equal((await ask(2, 'tools/call', CALL)).result.content[0].text, 'From the editor');
 });
 

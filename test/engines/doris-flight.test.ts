@@ -33,6 +33,7 @@ describe('Flight SQL', needs('arrow', 'openssl'), () => {
     const urls = {
       trusted: `${secure}&sslrootcert=${front.cert}`,
       untrusted: secure,
+      misnamed: `${secure.replace('127.0.0.1', 'localhost')}&sslrootcert=${front.cert}`,
       ready: on(doris),
       root: on(doris, 'root'),
       off: doris.url,
@@ -122,6 +123,7 @@ describe('Flight SQL', needs('arrow', 'openssl'), () => {
   test('with TLS, checks the certificate and takes no rows in the clear', async () => {
     assert.match((await failure('SELECT * FROM customers', {}, 'trusted')).message, /would come without TLS/);
     assert.match((await failure('SELECT * FROM customers', {}, 'untrusted')).message, /self.signed/);
+    assert.match((await failure('SELECT * FROM customers', {}, 'misnamed')).message, /Flight SQL failed.*localhost\. is not/);
   });
 
   test('classifies failures, and fetches only from named hosts', async () => {

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { isIP } from 'node:net';
 import type * as Grpc from '@grpc/grpc-js';
 import type { Root } from 'protobufjs';
 import { BACKEND_UNAVAILABLE, PERMISSION_DENIED } from '../../../errors/reasons/calls';
@@ -54,7 +55,8 @@ export class FlightClient {
     private readonly messages: Root,
     private readonly endpoint: Endpoint,
     private readonly frontend: Address,
-    private readonly secure: Grpc.ChannelCredentials | undefined,
+    /** Gives the credentials that check a node's certificate against its host. */
+    private readonly secure: ((host: string) => Grpc.ChannelCredentials) | undefined,
   ) {
     this.authorization = `Basic ${Buffer.from(`${endpoint.user}:${endpoint.password ?? ''}`).toString('base64')}`;
   }
@@ -64,8 +66,13 @@ export class FlightClient {
     let secure;
     if (encrypts(endpoint, 'flighttls')) {
       const { verifyIdentity, rejectUnauthorized, ...files } = await tlsOfOtherPort(endpoint);
-      const checks = { rejectUnauthorized, ...(!verifyIdentity && { checkServerIdentity: () => undefined }) };
-      secure = grpc.credentials.createFromSecureContext((await import('node:tls')).createSecureContext(files), checks);
+      const { checkServerIdentity, createSecureContext } = await import('node:tls');
+      const context = createSecureContext(files);
+      secure = (host: string) =>
+        grpc.credentials.createFromSecureContext(context, {
+          rejectUnauthorized,
+          checkServerIdentity: (_, certificate) => (verifyIdentity ? checkServerIdentity(host, certificate) : undefined),
+        });
     }
     return new FlightClient(grpc, protobuf.parse(MESSAGES).root, endpoint, { host: endpoint.host, port }, secure);
   }
@@ -168,15 +175,15 @@ export class FlightClient {
   private async channelTo(node: Address): Promise<Grpc.Client> {
     const place = await placeOf({ ...this.endpoint, socket: undefined, ...node });
     const target = 'path' in place ? `unix:${place.path}` : `dns:${spelt(place)}`;
-    // Through a tunnel, TLS still has to check the node's own name.
-    const name = this.endpoint.tunnel && {
+    // The node goes by its own name through a tunnel too. gRPC always sends TLS a name, and Node 25 refuses an address as one.
+    const name = {
       'grpc.default_authority': spelt(node),
-      'grpc.ssl_target_name_override': node.host,
+      'grpc.ssl_target_name_override': isIP(node.host) ? 'unnamed.invalid' : node.host,
     };
     if (!this.channels.has(target)) {
       this.channels.set(
         target,
-        new this.grpc.Client(target, this.secure ?? this.grpc.credentials.createInsecure(), { ...OPTIONS, ...name }),
+        new this.grpc.Client(target, this.secure?.(node.host) ?? this.grpc.credentials.createInsecure(), { ...OPTIONS, ...name }),
       );
     }
     return this.channels.get(target)!;
