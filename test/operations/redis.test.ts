@@ -93,6 +93,19 @@ describe('operations on Redis', needs('redis'), () => {
     assert.deepEqual(accounts.roles, [{ name: 'default' }, { name: 'plain' }]);
   });
 
+  test('a group whose lag Redis does not know is not called active', async () => {
+    await server.admin.lines([
+      'XGROUP CREATE holed late 0 MKSTREAM',
+      ...[1, 2, 3].map((id) => `XADD holed ${id} n 1`),
+      'XDEL holed 2',
+    ]);
+    const { items } = await sluice.data('db_pipeline.get_ingestion_status', { table: 'holed' });
+    assert.deepEqual(
+      items.map(({ state, lag }) => [state, lag]),
+      [[null, null]],
+    );
+  });
+
   test('evictions, a full memory and a failed save are named', async () => {
     await server.admin('CONFIG', 'SET', 'maxmemory', '4mb', 'maxmemory-policy', 'allkeys-lru');
     await server.admin.lines(Array.from({ length: 600 }, (_, n) => `SETRANGE filler:${n} 10000 x`));

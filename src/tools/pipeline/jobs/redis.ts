@@ -62,7 +62,8 @@ function jobOf({ database }: Context, stream: string, group: ReturnType<typeof a
     job_type: 'consumer_group',
     job_id: name,
     table: stream,
-    state: lag ? 'lagging' : 'active',
+    // Redis knows no lag before version 7, or once an unread message has been deleted.
+    state: lag === null ? null : lag ? 'lagging' : 'active',
     lag,
     pending,
     consumers,
