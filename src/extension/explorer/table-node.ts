@@ -8,7 +8,7 @@ import type { ExplorerNode, Place, TableNode } from './explorer-node';
 const BYTE_UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB'];
 
 function sizeText({ rowCount, dataBytes }: Size): string {
-  const rows = rowCount !== null && `~${rowCount.toLocaleString('en', { notation: 'compact' })} rows`;
+  const rows = rowCount !== null && `~${rowCount.toLocaleString('en', { notation: 'compact' })} row${rowCount === 1 ? '' : 's'}`;
   const power = Math.floor(Math.log2(dataBytes || 1) / 10);
   const bytes = dataBytes && `${Number((dataBytes / 1024 ** power).toPrecision(3))} ${BYTE_UNITS[power]}`;
   return [rows, bytes].filter(Boolean).join(', ');
