@@ -17,8 +17,8 @@ function literal(value: Scalar): string {
  * and its rows come back as the server's own text. A PREPARE that fails drops the earlier statement of its name.
  */
 export function commandsFor({ statement, limits, onlyIf }: Step, server: Server): Command[] {
-  const misreadsNumbers = statement.values.some(isNumeric) && isMysqlBefore(server, '8.0.22');
-  const { text, values } = misreadsNumbers ? withNumbersWritten(statement, server.dialect as MysqlDialect) : statement;
+  const mistypes = !statement.values.every(isText) && isMysqlBefore(server, '8.0.22');
+  const { text, values } = mistypes ? withOnlyTextBound(statement, server.dialect as MysqlDialect) : statement;
   if (values.length === 0 && !onlyIf) return [{ text, limits }];
   const variables = values.map((_, index) => `@sluice_${index}`);
   const prepared = onlyIf ? `IF(${onlyIf.variable}, ${literal(text)}, ${literal(onlyIf.otherwise)})` : literal(text);
@@ -31,13 +31,16 @@ export function commandsFor({ statement, limits, onlyIf }: Step, server: Server)
   ];
 }
 
-const isNumeric = (value: Scalar | undefined) => typeof value === 'number' || typeof value === 'boolean';
+const isText = (value: Scalar | undefined) => typeof value === 'string';
 
-/** An older MySQL gives a bound number the type of bytes, so that `COALESCE(?, 0)` would come back as 0x37 for 7. */
-function withNumbersWritten({ text, values }: CheckedStatement, { rules }: MysqlDialect) {
+/** An older MySQL types a bound number or NULL as bytes, so that `COALESCE(?, 7)` would come back as 0x37. */
+function withOnlyTextBound({ text, values }: CheckedStatement, { rules }: MysqlDialect) {
   const tokens = tokenize(text, rules);
   const edits = tokens
     .filter(({ type }) => type === 'placeholder')
-    .flatMap((token, index): Edit[] => (isNumeric(values[index]) ? [[token, ` ${Number(values[index])} `]] : []));
-  return { text: rewrite(text, tokens, edits), values: values.filter((value) => !isNumeric(value)) };
+    .flatMap((token, index): Edit[] => {
+      const value = values[index];
+      return isText(value) ? [] : [[token, value === null ? ' NULL ' : ` ${Number(value)} `]];
+    });
+  return { text: rewrite(text, tokens, edits), values: values.filter(isText) };
 }

@@ -39,7 +39,8 @@ const FIGURES = /^(cost_info|r_engine_stats|rowid_filter|index_merge|windows|sor
 export function readQueryBlocks(top: Fields): Draft {
   const roots = stepsIn(top);
   const nodes = flatten(roots);
-  const mysql = nodes.some(({ details }) => details.has('cost_info') || details.has('rows_examined_per_scan'));
+  // A select that reads nothing has no costs, only a message, which MariaDB puts on a table instead.
+  const mysql = nodes.some(({ details }) => ['cost_info', 'rows_examined_per_scan', 'message'].some((key) => details.has(key)));
   return {
     engine: mysql ? 'mysql' : 'mariadb',
     format: mysql ? 'json v1' : 'json',
