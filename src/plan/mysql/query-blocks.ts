@@ -32,6 +32,8 @@ const ACCESS = new Map(
   }),
 );
 const RANGE_CHECKED = 'Range checked';
+/** A hash join that has no such test tries every pair of rows. */
+const EQUALS_COLUMN = / (=|<=>) [^`' ]*`/;
 /** Objects that hold figures, not further steps. */
 const FIGURES = /^(cost_info|r_engine_stats|rowid_filter|index_merge|windows|sorts)$/;
 
@@ -136,9 +138,10 @@ function join(outer: PlanNode, inner: PlanNode): PlanNode {
   if (inner.operator.startsWith('Block ') && inner.children.length === 1)
     return { ...inner, children: [outer, ...inner.children] };
   const hashed = inner.details.get('using_join_buffer') === 'hash join';
+  const matched = hashed && EQUALS_COLUMN.test(inner.filter ?? '');
   return createNode(hashed ? 'Hash join' : 'Nested loop', hashed ? 'join' : 'loop', {
     children: [outer, inner],
-    condition: hashed ? inner.filter : inner.details.has(RANGE_CHECKED) ? 'range checked for each row' : undefined,
+    condition: matched ? inner.filter : inner.details.has(RANGE_CHECKED) ? 'range checked for each row' : undefined,
     estimatedRows: numberOf(inner.details.get('rows_produced_per_join')),
     rows: inner.rows,
   });

@@ -35,9 +35,10 @@ const [COST_A_ROW, MOST_WORKERS] = [0.01, 8];
 function explainPrefix(server: Server) {
   const { engine } = server;
   if (POSTGRES_FAMILY.includes(engine)) return 'EXPLAIN (VERBOSE)';
+  // MySQL's early trees give no rows for a scan under a sort, nor for a limit.
   return engine === 'doris'
     ? 'EXPLAIN'
-    : engine === 'mysql' && !isMysqlBefore(server, '8.0.20')
+    : engine === 'mysql' && !isMysqlBefore(server, '8.0.28')
       ? 'EXPLAIN FORMAT=TREE'
       : 'EXPLAIN FORMAT=JSON';
 }
