@@ -1,14 +1,10 @@
 import assert from 'node:assert/strict';
-import { readdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { before, test } from 'node:test';
+import { checkAllowed, checkRefused, VIOLATION } from '../cases/checks';
 import { casesFor } from '../cases/load';
 import { serve } from '../clients/mcp';
-import { scratchFolder } from '../servers/process';
 import { startProxy } from '../servers/proxy';
 import { describeOnEngines } from '../servers/sql-servers';
-
-const VIOLATION = 'QUERY_READ_ONLY_VIOLATION';
 
 describeOnEngines('the guard cases', (server) => {
   const cases = casesFor('guard.jsonl', server.engine);
@@ -18,28 +14,10 @@ describeOnEngines('the guard cases', (server) => {
     sluice = await serve({ url: proxy.urlFor(server.url) });
   });
 
-  test('every allowed statement runs', async () => {
-    for (const { id, input } of cases.filter((item) => item.expect === 'allow')) {
-      const answer = await sluice.envelope('db_query.execute_query', { sql: input });
-      assert.equal(answer.mode, 'result', `${id}: ${answer.error?.message}`);
-    }
-  });
+  test('every allowed statement runs', () => checkAllowed(sluice, cases));
 
-  for (const child of ['execute_query', 'explain_query']) {
-    test(`${child} refuses the others before anything is sent`, async () => {
-      const scratch = scratchFolder();
-      writeFileSync(join(scratch, 'in.txt'), '7\n');
-      await sluice.envelope(`db_query.${child}`, { sql: 'SELECT 1' });
-      proxy.sent = '';
-      for (const { id, input } of cases.filter((item) => item.expect === 'refuse')) {
-        const error = await sluice.error(`db_query.${child}`, { sql: input.replaceAll('{{scratch}}', scratch) });
-        assert.deepEqual([error.code, error.reason_code], ['CHILD_ARGUMENTS_INVALID', VIOLATION], id);
-        assert.match(error.message, /line \d+, column \d+: \S/, id);
-        assert.equal(proxy.sent, '', id);
-      }
-      assert.deepEqual(readdirSync(scratch), ['in.txt']);
-    });
-  }
+  for (const child of ['execute_query', 'explain_query'])
+    test(`${child} refuses the others before anything is sent`, () => checkRefused(sluice, proxy, child, cases));
 });
 
 describeOnEngines(

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
+import { checkValues } from '../cases/checks';
 import { casesFor } from '../cases/load';
 import { serve } from '../clients/mcp';
 import { describeOnEngines } from '../servers/sql-servers';
@@ -9,13 +10,8 @@ describeOnEngines('values', (server) => {
   let sluice;
   before(async () => (sluice = await serve({ url: server.url, env: { TZ: 'Pacific/Chatham' } })));
 
-  test('every case is exact, with and without a bound parameter', async () => {
-    for (const { id, sql, columns, rows } of casesFor('values.jsonl', server.engine)) {
-      const data = await sluice.data('db_query.execute_query', { sql });
-      assert.deepEqual({ columns: data.columns.map(({ name }) => name), rows: data.rows }, { columns, rows }, id);
-      assert.deepEqual(await sluice.rows(`${sql} LIMIT %(most)s`, { parameters: { most: 50 } }), rows, id);
-    }
-  });
+  test('every case is exact, with and without a bound parameter', () =>
+    checkValues(sluice, casesFor('values.jsonl', server.engine)));
 
   test('columns carry their types, also those made after the connection opened', async () => {
     const types = async (sql) => (await sluice.data('db_query.execute_query', { sql })).columns.map(({ type }) => type);

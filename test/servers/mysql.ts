@@ -20,9 +20,9 @@ function initialise(engine, program, folder) {
   execFileSync(command, ['--no-defaults', ...flags, `--datadir=${folder}`, ...SMALL[engine]], options);
 }
 
-/** A throw-away MySQL or MariaDB with the database `shop`. `root` has no password. */
-export async function startMysql(engine = 'mysql', { flags = [], fixture = true } = {}) {
-  const program = findProgram(engine);
+/** A throw-away MySQL or MariaDB with the database `shop`. `root` has no password. `release` is one of `PROGRAMS`. */
+export async function startMysql(engine = 'mysql', { flags = [], fixture = true, release = engine } = {}) {
+  const program = findProgram(release);
   const data = dataFolder(program, (folder) => initialise(engine, program, folder));
   const port = await freePort();
   const socket = join(dirname(data), 'mysql.sock');

@@ -12,6 +12,8 @@ export const PROGRAMS = {
   // The nearest that conda-forge has to Greenplum 6's base.
   postgres95: { file: 'postgres', conda: ['postgresql=9.5'], notVersion: /\) (?!9\.5)/ },
   postgres13: { file: 'postgres', conda: ['postgresql=13'], notVersion: /\) (?!13\.)/ },
+  mysql80: { file: 'mysqld', conda: ['mysql-server=8.0.33'], notVersion: /Ver (?!8\.0\.)/ },
+  mysql57: { file: 'mysqld', conda: ['mysql=5.7.20'], notVersion: /Ver (?!5\.7\.)/ },
   arrow: { file: 'python3.12', conda: ['python=3.12', 'pyarrow', 'libarrow-flight'], notVersion: /./ },
   editor: { file: 'code-server', conda: ['code-server=4.114.0'] },
   mariadb: { file: 'mariadbd' },
