@@ -32,7 +32,7 @@ const WATCH_CLIENT = `${SETTINGS}, pg_catalog.set_config('client_connection_chec
 const NO_JIT: Command = { text: 'SET LOCAL jit = off', reusable: true };
 
 /** Before version 11 a new time limit counts only from the next Sync, or from a command that controls the transaction. */
-const START_TIMER: Command = { text: 'SAVEPOINT timed', reusable: true };
+const START_TIMER: Command[] = ['SAVEPOINT timed', 'RELEASE timed'].map((text) => ({ text, reusable: true }));
 
 export interface Traits {
   readonly major: number;
@@ -50,7 +50,7 @@ export function readTransaction(steps: readonly Step[], timeoutMs: number, trait
     BEGIN,
     { text: watchesClient ? WATCH_CLIENT : SETTINGS, values: [Math.ceil(timeoutMs)], reusable: true },
   ];
-  if (major < 11) commands.push(START_TIMER);
+  if (major < 11) commands.push(...START_TIMER);
   const firstOfCaller = steps.find((step) => step.statement.source !== undefined);
   if (hasJit && !firstOfCaller) commands.push(NO_JIT);
   for (const step of steps) {
