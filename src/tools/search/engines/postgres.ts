@@ -1,6 +1,7 @@
 import type { TableDetail } from '../../../engines/catalog';
 import { sql } from '../../../sql/template';
 import type { Context } from '../../child';
+import { statisticsViews } from '../../evidence/postgres-views';
 import { readOptional } from '../../evidence/sources';
 import type { Metric } from '../arguments';
 import type { SearchEngine, SearchIndex } from '../engine';
@@ -25,8 +26,8 @@ export const postgresSearch: SearchEngine = {
   indexes,
   match: matchText,
   vectors: pgvector,
-  buildTasks: ({ context, table, scope }) =>
-    readOptional(
+  buildTasks: async ({ context, table, scope }) =>
+    !(await statisticsViews(context)).has('pg_stat_progress_create_index') ? [] : readOptional(
       context,
       'pg_stat_progress_create_index',
       sql`SELECT pid::text AS job_id, relid::regclass::text AS table_name, 'RUNNING' AS state, phase AS msg,
