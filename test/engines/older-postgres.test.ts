@@ -164,6 +164,8 @@ describe('PostgreSQL 13', needs('postgres13'), () => {
       "SELECT count(*) FROM generate_series('2024-01-01'::timestamp, '2025-01-01', '1 second')": false,
       "SELECT count(*) FROM generate_series(now() - interval '1 year', now(), '1 second')": false,
       'SELECT count(*) FROM generate_series(1, 1e9, 0.5)': false,
+      'SELECT generate_series(1, 1e9, 0.5) + 1 LIMIT 5': true,
+      'SELECT generate_series(1, 1e9, 0.5) ORDER BY 1 DESC LIMIT 5': false,
       "SELECT count(*) FROM generate_series(now() - interval '1 minute', now(), '1 second'), generate_series(1, 50) n": true,
       'SELECT n, EXISTS (SELECT 1 FROM events WHERE day = n) FROM numbers WHERE n < 40': true,
       'SELECT n, EXISTS (SELECT 1 FROM events WHERE note = n::text) FROM numbers WHERE n < 40': false,
@@ -231,7 +233,9 @@ describe('PostgreSQL 13', needs('postgres13'), () => {
 
     test('a statement that stands in the way of replay says so', async () => {
       const failing = replica.queryError(slowQuery('in_the_way'));
-      await eventually(async () => (await standby.admin("SELECT FROM pg_locks WHERE relation = 'numbers'::regclass")).length);
+      const reading = `SELECT FROM pg_locks JOIN pg_stat_activity USING (pid)
+        WHERE relation = 'numbers'::regclass AND query LIKE 'SELECT sum%'`;
+      await eventually(async () => (await standby.admin(reading)).length);
       await server.admin('ALTER TABLE numbers ADD note text');
       assert.match((await failing).message, /conflict with recovery.*Send the statement again/);
     });

@@ -54,7 +54,12 @@ export class Probes {
       const ratio = `${size('column2 - column1')} / ${size('column3')}`;
       const [[steps] = []] =
         (await this.ask(`SELECT ${ratio} FROM (VALUES ${call.slice(call.indexOf('('), -1)}, 1)) ends`)) ?? [];
-      if (typeof steps === 'number') correctRows(this.plan, node, runs * Math.floor(steps + 1));
+      if (typeof steps !== 'number') continue;
+      const length = Math.max(1, Math.floor(steps + 1));
+      correctRows(this.plan, node, runs * length);
+      // The share of its input that a limit runs is told by their costs.
+      for (let part: PlanNode | undefined = node; part?.cost && part.role !== 'limit'; part = part.link ? undefined : part.parent)
+        part.cost *= length / GUESSED_SERIES;
     }
   }
 

@@ -27,14 +27,16 @@ export const postgresSearch: SearchEngine = {
   match: matchText,
   vectors: pgvector,
   buildTasks: async ({ context, table, scope }) =>
-    !(await statisticsViews(context)).has('pg_stat_progress_create_index') ? [] : readOptional(
-      context,
-      'pg_stat_progress_create_index',
-      sql`SELECT pid::text AS job_id, relid::regclass::text AS table_name, 'RUNNING' AS state, phase AS msg,
+    !(await statisticsViews(context)).has('pg_stat_progress_create_index')
+      ? []
+      : readOptional(
+          context,
+          'pg_stat_progress_create_index',
+          sql`SELECT pid::text AS job_id, relid::regclass::text AS table_name, 'RUNNING' AS state, phase AS msg,
             blocks_done || '/' || blocks_total || ' blocks' AS progress
           FROM pg_stat_progress_create_index WHERE relid = ${table.id}::oid AND datname = current_database()`,
-      scope,
-    ),
+          scope,
+        ),
 };
 
 /** An index that only some partitions have counts too. One that is a part of the parent's own is not repeated. */
