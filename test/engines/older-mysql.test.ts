@@ -6,7 +6,7 @@ import { casesFor } from '../cases/load';
 import { serve } from '../clients/mcp';
 import { everyCall } from '../faults/planted';
 import { apply, assertRemedy } from '../operations/helpers';
-import { MASKED, QUERY } from '../safety/masking-checks';
+import { checkQuotedConstants, MASKED, QUERY } from '../safety/masking-checks';
 import { startMysql } from '../servers/mysql';
 import { eventually } from '../servers/process';
 import { needs } from '../servers/programs';
@@ -92,6 +92,8 @@ for (const release of ['mysql80', 'mysql57']) {
         [MASKED, 'pro', MASKED, MASKED, `{"plan": "pro", "email": "${MASKED}"}`],
       ]);
     });
+
+    test('a plan hides the whole of a value that holds a quote', () => checkQuotedConstants(sluice, server));
 
     test('the limits and a cancel end the work', async () => {
       assert.deepEqual(await sluice.rows('SELECT n FROM numbers WHERE n > ?', { parameters: ['5'], max_rows: 2 }), [[6], [7]]);

@@ -29,3 +29,19 @@ export async function checkEveryday(sluice, queries) {
   }
   assert.deepEqual(wrong, []);
 }
+
+/** The MySQL family reads a row by its key while it plans, and prints its values in the plan. */
+export async function checkQuotedConstants(sluice, server) {
+  const values = ["o'leak", 'leak\\', `\\'"leak`, "James' leak ", "'leak'", "a', leak", "say 'leak' twice", "a\nb'leak\nleak"];
+  const rows = values.map((value, id) => `(${id}, X'${Buffer.from(value).toString('hex')}')`);
+  await server.admin(`CREATE TABLE quoted (id int PRIMARY KEY, email varchar(20)); INSERT INTO quoted VALUES ${rows}`);
+  for (const id of values.keys()) {
+    const sql = `SELECT o.id FROM quoted q, orders o WHERE q.id = ${id} AND o.note IN (email, upper(email), 'kept') AND o.total > 1`;
+    for (const level of ['normal', 'verbose']) {
+      const plan = await sluice.data('db_query.explain_query', { sql, level });
+      assert.doesNotMatch(JSON.stringify(plan), /leak/i);
+      assert.match(plan.plan_text, /\[masked\].*'kept'.*total/);
+      assert.equal(plan.partial, false, plan.plan_text);
+    }
+  }
+}

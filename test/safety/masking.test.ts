@@ -6,7 +6,7 @@ import { eventually } from '../servers/process';
 import { startProxy } from '../servers/proxy';
 import { createNumbers, describeOnEngines } from '../servers/sql-servers';
 import { FLOWS, SCHEMAS } from './masking-cases';
-import { checkEveryday, checkFlows, MASKED, PLANTED, QUERY } from './masking-checks';
+import { checkEveryday, checkFlows, checkQuotedConstants, MASKED, PLANTED, QUERY } from './masking-checks';
 import { CONSTRUCT_FLOWS, CONSTRUCTS, PLANNED_CONDITIONS } from './masking-constructs';
 import { DORIS_FLOWS, dorisOver, NOT_ON_DORIS } from './masking-doris';
 import { EVERYDAY } from './masking-everyday';
@@ -230,6 +230,8 @@ describeOnEngines('masking', (server) => {
       assert.doesNotMatch(JSON.stringify(await sluice.data(target, args)), /leak/i);
     }
   });
+
+  test('a plan hides the whole of a value that holds a quote', { skip: postgres }, () => checkQuotedConstants(sluice, server));
 
   test('a plan shows no value that the planner has read, and keeps its figures', { skip: postgres }, async () => {
     const explains = ['EXPLAIN FORMAT=JSON', server.engine === 'mysql' ? 'EXPLAIN ANALYZE' : 'ANALYZE FORMAT=JSON'];

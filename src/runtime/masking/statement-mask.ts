@@ -86,7 +86,7 @@ export class StatementMask {
       (level >= Level.Document || quotesDocument(constant, this.rules)) && !written.includes(constant);
     for (const row of result.rows) {
       row.forEach((cell, index) => {
-        if (typeof cell === 'string' && (row[index] = withoutConstants(cell, hides)) !== cell)
+        if (typeof cell === 'string' && (row[index] = withoutConstants(cell, this.database.server.engine, hides)) !== cell)
           this.database.masking.note('constants in the plan');
       });
     }
