@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { before, test } from 'node:test';
 import { checkAllowed, checkRefused, VIOLATION } from '../cases/checks';
 import { casesFor } from '../cases/load';
 import { serve } from '../clients/mcp';
+import { scratchFolder } from '../servers/process';
 import { startProxy } from '../servers/proxy';
 import { describeOnEngines } from '../servers/sql-servers';
 
@@ -80,6 +83,22 @@ describeOnEngines(
         ALTER TABLE change_log ENABLE ROW LEVEL SECURITY`);
       assert.deepEqual(await sluice.rows('SELECT * FROM odd'), [['mine']]);
       assert.match((await sluice.queryError('SELECT id FROM change_log')).message, /row-level security.*ordinary role/);
+    });
+
+    test("a superuser's rights cannot be taken back through a function that runs its caller's SQL", async () => {
+      const file = join(scratchFolder(), 'out.csv');
+      await server.admin(`CREATE FUNCTION run_sql(text) RETURNS int LANGUAGE plpgsql AS 'BEGIN EXECUTE $1; RETURN 1; END';
+        CREATE FUNCTION passes_on(jsonb) RETURNS int LANGUAGE sql AS $$SELECT run_sql($1->>0)$$;
+        CREATE FUNCTION rows_in(regclass) RETURNS bigint LANGUAGE plpgsql AS
+          $$DECLARE n bigint; BEGIN EXECUTE 'SELECT count(*) FROM ' || $1 INTO n; RETURN n; END$$`);
+      const parameters = [`RESET ROLE; COPY orders TO '${file}'`];
+      for (const call of ['run_sql($1)', '($1::text).run_sql', 'passes_on(jsonb_build_array($1::text))'])
+        assert.match(
+          (await sluice.queryError(`SELECT ${call}`, { parameters })).message,
+          /use EXECUTE with a superuser's rights/,
+        );
+      assert.equal(existsSync(file), false);
+      assert.equal((await sluice.rows("SELECT rows_in('orders')")).length, 1);
     });
 
     test("strings end where the guard saw them end, whatever the server's default", async () => {

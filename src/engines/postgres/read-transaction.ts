@@ -36,7 +36,7 @@ const START_TIMER: Command[] = ['SAVEPOINT timed', 'RELEASE timed'].map((text) =
 
 export interface Traits {
   readonly major: number;
-  readonly keepsRights: boolean;
+  readonly gatesSuperuser: boolean;
   readonly shedsRights: boolean;
   readonly hasJit: boolean;
   readonly watchesClient: boolean;
@@ -44,7 +44,7 @@ export interface Traits {
 
 /** The steps with their safeguards, up to but not including the rollback. */
 export function readTransaction(steps: readonly Step[], timeoutMs: number, traits: Traits): Command[] {
-  const { major, keepsRights, shedsRights, hasJit, watchesClient } = traits;
+  const { major, gatesSuperuser, shedsRights, hasJit, watchesClient } = traits;
   const started = performance.now();
   const commands: Command[] = [
     BEGIN,
@@ -59,7 +59,7 @@ export function readTransaction(steps: readonly Step[], timeoutMs: number, trait
     for (const gate of gatesFor(statement)) {
       commands.push({ ...gate, reusable: true, explainFailure: (error) => gateRefusal(statement, error.message) });
     }
-    if (keepsRights) commands.push(...superuserGate(statement));
+    if (gatesSuperuser) commands.push(...superuserGate(statement, shedsRights));
     commands.push({
       text: statement.text,
       values: statement.values,

@@ -48,7 +48,7 @@ export class PostgresSession implements Session {
       session.batcher.padsFloats = major < 12;
       session.traits = {
         major,
-        keepsRights: identity.superuser && !identity.can_shed && session.server.engine === 'postgres',
+        gatesSuperuser: identity.superuser && session.server.engine === 'postgres',
         shedsRights: identity.superuser && identity.can_shed,
         hasJit: session.server.engine === 'postgres' && major >= 11,
         // On some other systems the setting is an error.

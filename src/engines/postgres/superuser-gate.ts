@@ -11,6 +11,8 @@ import { arrayOf, FIRST_USER_OID } from './function-gate';
 const NAME = String.raw`(?:"((?:[^"]|"")+)"|((?:[\w$]|[^\x01-\x7f])+))(\s*\()?`;
 /** Dynamic SQL could be anything, and a read-only transaction lets COPY write files and run programs. */
 const PRIVILEGED = String.raw`\m(execute(?=\M)|copy(?=\M[^;]*\mto\M)|(?:${NEEDING_RIGHTS})(?="?\s*\())`;
+/** Dynamic SQL can say RESET ROLE, if the caller can pass text into it. */
+const DYNAMIC = String.raw`\m(execute|query_to_xml\w*)\M`;
 
 // Like the function gate, this fails on a cast. A SECURITY DEFINER function does not run with the caller's rights.
 // The subqueries hide the number of names, which could raise the estimate to where the server compiles the plan.
@@ -18,6 +20,9 @@ const GATE = `
   WITH RECURSIVE reached(n, name, form, body) AS (
     SELECT n, name COLLATE "C", form, NULL::text COLLATE "C"
     FROM unnest((SELECT $1::text[]), (SELECT $2::text[])) WITH ORDINALITY AS c(name, form, n)
+    WHERE (SELECT NOT $5::boolean) OR (SELECT true FROM pg_catalog.pg_proc p, pg_catalog.unnest(p.proargtypes::oid[]) a
+      WHERE p.proname = c.name::name AND p.oid >= ${FIRST_USER_OID}
+        AND (SELECT t.typcategory FROM pg_catalog.pg_type t WHERE t.oid = a) NOT IN ('B', 'D', 'E', 'N', 'T') LIMIT 1)
     UNION
     SELECT r.n, next.name COLLATE "C", next.form, next.body COLLATE "C" FROM reached r CROSS JOIN LATERAL (
       SELECT NULL::text AS name, NULL::text AS form, p.prosrc COLLATE "C" AS body FROM pg_catalog.pg_proc p
@@ -42,17 +47,19 @@ interface Named {
 
 /**
  * Before version 14 a superuser has no role to read as, so nothing would stop a function or a view from reaching files or ending
- * sessions. This reads the bodies of those that a statement names, and of those that they name in turn.
+ * sessions. This reads the bodies of those that a statement names, and of those that they name in turn. Where the
+ * rights are `shed`, it looks only for a way to take them back.
  */
-export function superuserGate({ calls, syntax, source }: CheckedStatement): Command[] {
+export function superuserGate({ calls, syntax, source }: CheckedStatement, shed: boolean): Command[] {
   if (source === undefined) return [];
   const named: Named[] = calls.filter((call) => call.form !== 'operator');
-  walk(syntax && 'tree' in syntax ? syntax.tree : {}, (key, node) => {
+  walk(!shed && syntax && 'tree' in syntax ? syntax.tree : {}, (key, node) => {
     const { relname, location = 0 } = node as RangeVar;
     if (key === 'RangeVar') named.push({ name: relname!, form: 'relation', position: location });
   });
   if (named.length === 0) return [];
-  const values = [arrayOf(named.map(({ name }) => name)), arrayOf(named.map(({ form }) => form)), NAME, PRIVILEGED];
+  const [names, forms] = [named.map(({ name }) => name), named.map(({ form }) => form)];
+  const values = [arrayOf(names), arrayOf(forms), NAME, shed ? DYNAMIC : PRIVILEGED, shed];
   return [{ text: GATE, values, reusable: true, explainFailure: ({ message }) => refusalOf(source, named, message) }];
 }
 
@@ -63,6 +70,6 @@ function refusalOf(source: string, named: readonly Named[], message: string): Sl
   const subject = form === 'relation' ? `the view ${name}` : `the function ${name}()`;
   const used = /^(copy|execute)$/.test(found) ? found.toUpperCase() : `${found}()`;
   const vouch = form === 'relation' ? '' : `, or have the connection's owner add "${name}" to its allowFunctions`;
-  const hint = `Before version 14 a superuser cannot set its rights aside. Connect as an ordinary role${vouch}.`;
+  const hint = `Connect as an ordinary role${vouch}.`;
   return refusal(source, offsetOfByte(source, position), `${subject} would use ${used} with a superuser's rights`, hint);
 }
