@@ -56,6 +56,12 @@ for (const release of ['mysql80', 'mysql57']) {
       }
     });
 
+    test('an account that may see neither channels nor events is told what it lacks', async () => {
+      await server.admin("CREATE USER watching IDENTIFIED BY 'watching-one'; GRANT SELECT ON shop.* TO watching");
+      const watching = await serve({ url: server.urlFor('watching:watching-one') });
+      await assertRemedy(watching, 'db_pipeline.get_ingestion_status', 'unknown', (remedy) => server.admin(remedy));
+    });
+
     test('bound values keep their types', async () => {
       const sql = "SELECT ?, COALESCE(?, 7), ? > 2, 1-?, '?', /* ? */ ?, ? FROM numbers WHERE n > ? LIMIT ?";
       const parameters = [1, null, 2.5, -1, 'é', true, 0.5, 1];

@@ -36,7 +36,7 @@ export function findProgram(name) {
   return found && notVersion?.test(execFileSync(found, ['--version'], { encoding: 'utf8' })) ? undefined : found;
 }
 
-/** conda-forge comes first where it can be had: its versions are the certified ones, and its PostgreSQL has pgvector. */
+/** conda-forge comes first where it can be had: it has the certified versions, and its PostgreSQL has pgvector. */
 export function installProgram(name) {
   const { file, conda } = PROGRAMS[name];
   const prefix = join(PROGRAMS_FOLDER, name);

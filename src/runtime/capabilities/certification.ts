@@ -2,8 +2,8 @@ import type { EngineName, Server } from '../../engines/session';
 
 /** The release lines that the tests run against real servers. No other version counts as certified. */
 export const CERTIFIED_VERSIONS: Readonly<Partial<Record<EngineName, readonly string[]>>> = {
-  postgres: ['18'],
-  mysql: ['9.6'],
+  postgres: ['13', '18'],
+  mysql: ['5.7', '8.0', '9.6'],
   mariadb: ['10.11'],
   redis: ['8.8'],
 };

@@ -11,14 +11,14 @@ import { admitScope } from '../../evidence/subjects';
 import { partsOf } from '../../lineage/flows';
 import { DORIS_JOBS, LOADS_READABLE } from './doris';
 import type { Job, JobSources } from './job';
-import { MYSQL_JOBS } from './mysql';
+import { JOBS_READABLE, MYSQL_JOBS } from './mysql';
 import { POSTGRES_JOBS } from './postgres';
 import { REDIS_JOBS, STREAMS_READABLE } from './redis';
 
 /** What both children on ingestion need of each engine. */
 export const JOB_ENGINES = [
   { ...ON_POSTGRES, name: 'copy_and_replication', probes: [POSTGRES_12, ALL_STATISTICS], sources: POSTGRES_JOBS },
-  { ...ON_MYSQL, name: 'channels_and_events', sources: MYSQL_JOBS },
+  { ...ON_MYSQL, name: 'channels_and_events', probes: [JOBS_READABLE], sources: MYSQL_JOBS },
   { ...ON_DORIS, name: 'load_jobs', probes: [LOADS_READABLE], sources: DORIS_JOBS },
   { ...ON_REDIS, name: 'consumer_groups', probes: STREAMS_READABLE, sources: REDIS_JOBS },
 ];

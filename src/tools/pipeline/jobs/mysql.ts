@@ -1,10 +1,11 @@
 import type { Scope } from '../../../engines/catalog';
 import { databaseOf } from '../../../engines/mysql/tables';
+import { statementProbe } from '../../../runtime/capabilities/probe';
 import { identifier, sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { LAG_SECONDS } from '../../cluster/nodes/rules';
-import { catchUpAdvice, replicationChannels } from '../../evidence/mysql-replication';
-import { holds, PERFORMANCE_SCHEMA } from '../../evidence/probes';
+import { catchUpAdvice, REPLICA_STATUS_READABLE, replicationChannels } from '../../evidence/mysql-replication';
+import { anyProbe, holds, PERFORMANCE_SCHEMA } from '../../evidence/probes';
 import { amount, pick, textOf } from '../../evidence/records';
 import { read, readOptional } from '../../evidence/sources';
 import { equals, namesTable } from '../../evidence/subjects';
@@ -12,6 +13,13 @@ import { BEHIND, FAILURES, UNHEALTHY, type Job, type JobSources } from './job';
 
 const RUNS = sql`SELECT object_schema, object_name, count_star, sum_errors
   FROM performance_schema.events_statements_summary_by_program WHERE object_type = 'EVENT'`;
+
+/** With no default database, only a call can show whose events the account may see. */
+const EVENTS_READABLE = statementProbe('events_readable', ({ database }) =>
+  database === undefined ? sql`SELECT 1` : sql`SHOW EVENTS`,
+);
+
+export const JOBS_READABLE = anyProbe('channels_or_events_readable', REPLICA_STATUS_READABLE, EVENTS_READABLE);
 
 export const MYSQL_JOBS: JobSources = [
   [['replication_channel', 'continuous_load'], channels],
