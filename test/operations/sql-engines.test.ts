@@ -360,7 +360,9 @@ describeOnEngines('operations', (server) => {
       [overview.metadata.status, overview.data.nodes.status, overview.data.metrics.status],
       ['partial', 'unavailable', 'success'],
     );
-    assert.equal((await plain.error('db_pipeline.get_ingestion_status', {})).reason_code, 'PIPELINE_PERMISSION_DENIED');
+    const ingestion = await plain.error('db_pipeline.get_ingestion_status', {});
+    assert.deepEqual([ingestion.code, ingestion.reason_code], ['CHILD_CAPABILITY_UNAVAILABLE', 'PROBE_PERMISSION_DENIED']);
+    assert.match(ingestion.remedy, /^GRANT (REPLICATION CLIENT|SLAVE MONITOR) ON/);
     assert.equal((await plain.availability(TASKS)).status, 'degraded');
     await remedy('db_cluster.get_compaction_status', 'unknown');
     assert.equal((await plain.availability(TASKS)).status, 'available');
