@@ -3,23 +3,28 @@ import type { Reader, SchemaVersion } from '../catalog';
 
 // A change to a catalog's row gives it an `xmin` at or after the horizon, and a removal changes the count.
 const RECENT = sql`age(xmin) <= (SELECT age((horizon % 4294967296)::text::xid))`;
-// Temporary tables come and go all the time on a busy server, and no listing shows them.
 const COUNTED = [
   sql`pg_description WHERE objoid >= 16384`,
   sql`pg_constraint WHERE contype = 'f'`,
-  sql`pg_class WHERE relpersistence <> 't'`,
   sql`pg_namespace WHERE nspname !~ '^pg_'`,
   ...[sql`pg_enum`, sql`pg_auth_members`],
 ];
-/** These rows go only with a row of `pg_class`, so the recent ones say it all. */
-const recentRows = (catalog: Sql, owner: Sql) => sql`(
-  SELECT count(*) || ':' || coalesce(sum(xmin::text::bigint), 0) FROM pg_catalog.${catalog}
-  WHERE ${RECENT} AND (SELECT relpersistence FROM pg_catalog.pg_class WHERE oid = ${owner}) <> 't')`;
+/** Temporary tables come and go all the time on a busy server. Looking up each recent row is cheaper than unpacking every row. */
+const isLasting = (table: Sql) => sql`(SELECT t.relpersistence FROM pg_catalog.pg_class t WHERE t.oid = ${table}) <> 't'`;
+/** An old row weighs more than any sum of `xmin`, so one figure both counts the old rows and adds up the recent ones. */
+const CLASSES = sql`(
+  SELECT sum(CASE WHEN NOT ${RECENT} THEN 1000000000000000000 WHEN ${isLasting(sql`c.oid`)} THEN xmin::text::bigint END)
+  FROM pg_catalog.pg_class c)`;
+/** These rows go only with a row of `pg_class`, so the recent ones say it all. OFFSET 0 leaves the others packed. */
+const recentRows = (catalog: Sql, table: Sql) => sql`(
+  SELECT count(*) || ':' || coalesce(sum(made::text::bigint), 0)
+  FROM (SELECT xmin AS made, ${table} AS id FROM pg_catalog.${catalog} WHERE ${RECENT} OFFSET 0) r WHERE ${isLasting(sql`r.id`)})`;
 const DIGESTS = joined([
   ...COUNTED.map(
     (rows) =>
       sql`(SELECT count(*) || ':' || coalesce(sum(xmin::text::bigint) FILTER (WHERE ${RECENT}), 0) FROM pg_catalog.${rows})`,
   ),
+  CLASSES,
   recentRows(sql`pg_attribute`, sql`attrelid`),
   recentRows(sql`pg_index`, sql`indrelid`),
 ]);
