@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parseAuditLine } from '../src/runtime/audit-tail';
 import { startEditor } from '../test/clients/editor';
 import { figure, median, printRow } from './measure';
 
@@ -24,10 +26,14 @@ export async function inEditor(url) {
       const client = new (process.getBuiltinModule('module').createRequire(driver)(driver).Client)(url);
       await client.connect();
       const sql = 'SELECT * FROM big WHERE id = 7';
-      const bare = async () =>
-        new vscode.LanguageModelToolResult([new vscode.LanguageModelTextPart(JSON.stringify((await client.query(sql)).rows))]);
+      const times = { db_query: [], probe_tool: [], driver: [] };
+      async function bare() {
+        const start = performance.now();
+        const { rows } = await client.query(sql);
+        times.driver.push(performance.now() - start);
+        return new vscode.LanguageModelToolResult([new vscode.LanguageModelTextPart(JSON.stringify(rows))]);
+      }
       vscode.lm.registerTool('probe_tool', { invoke: bare });
-      const times = { db_query: [], probe_tool: [] };
       for (let round = 0; round < 2400; round++) {
         const name = Object.keys(times)[round % 2];
         const start = performance.now();
@@ -38,9 +44,14 @@ export async function inEditor(url) {
     },
     { url, driver: join(__dirname, '../node_modules/pg') },
   );
-  const [cold, warm] = [0, 600].map((from) => (name) => median(times[name].slice(from, from + 600)));
-  printRow(['A one-row tool call, after 600 to warm up', figure(warm('db_query'))]);
-  printRow(['The same through a tool that only calls the driver', figure(warm('probe_tool'))]);
-  printRow(['The difference during the warm-up', figure(cold('db_query') - cold('probe_tool'))]);
+  const audit = readFileSync(join(editor.home, 'audit.jsonl'), 'utf8').split('\n').flatMap(parseAuditLine);
+  times.runtime = audit.filter(({ event }) => event === 'end').map(({ duration_ms }) => duration_ms);
+  const halves = (name) => [0, 600].map((from) => figure(median(times[name].slice(from, from + 600))));
+  console.log();
+  printRow(['A one-row tool call, ms', 'First 600', 'Next 600'], true);
+  printRow(['Sluice', ...halves('db_query')]);
+  printRow(['Of that, in the runtime and the database', ...halves('runtime')]);
+  printRow(['A tool that only calls the driver', ...halves('probe_tool')]);
+  printRow(['Of that, in the driver and the database', ...halves('driver')]);
   await editor.close();
 }
