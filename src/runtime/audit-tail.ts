@@ -9,7 +9,7 @@ export type EndLine = AuditEnd & { event: 'end'; time: string };
 const MOST_BYTES = 4 * 1024 * 1024;
 const NEWLINE = 0x0a;
 
-/** Follows the audit log as any process writes and rotates it. */
+/** Follows the audit log, whichever process writes or rotates it. */
 export class AuditTail {
   private file: { handle: FileHandle; inode: number; offset: number } | undefined;
 

@@ -39,7 +39,7 @@ export function joinUrl({ scheme, user, password, address, path, query }: UrlPar
   return `${scheme}://${account}${address}${path === undefined ? '' : `/${path}`}${query ? `?${query}` : ''}`;
 }
 
-/** Text that is not valid percent-encoding, such as `100%`, was not meant as any. */
+/** Text that is not valid percent-encoding, such as `100%`, was meant literally. */
 export function percentDecoded(text: string): string {
   try {
     return decodeURIComponent(text);
