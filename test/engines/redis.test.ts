@@ -304,7 +304,8 @@ describe('Redis', needs('redis', 'openssl'), () => {
       'VRANDMEMBER token:near',
       'DIGEST padded',
     ]) {
-      const text = JSON.stringify(await run(command, 'odd', { max_rows: 1 }));
+      // A member gets a random number of layers, and the first rows of VLINKS may be empty ones.
+      const text = JSON.stringify(await run(command, 'odd', { max_rows: command.startsWith('VLINKS') ? 100 : 1 }));
       assert.deepEqual([/ada@|hunter2/.test(text), text.includes('[masked]')], [false, true], command);
     }
   });
