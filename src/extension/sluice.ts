@@ -41,7 +41,7 @@ export class Sluice {
     this.backend = new BackendThread(this.home, secrets, () => this.standing());
     // This first reading is what later loosenings are measured against.
     this.connections();
-    // Our own saves are announced at once. A second redraw would take a row from under the person's next click.
+    // Our own saves are announced already.
     const changed = () => fileStamp(this.store.path) !== this.announcedStamp && this.changed();
     watchFile(this.store.path, { interval: FILE_POLL_MS, persistent: false }, changed);
     this.own(this.changes, { dispose: () => unwatchFile(this.store.path, changed) });
@@ -63,6 +63,7 @@ export class Sluice {
     this.own(vscode.commands.registerCommand(id, guarded));
   }
 
+  /** Call it once for a change: the editor puts off a second redraw, which then takes a row from under the person's next click. */
   changed(): void {
     this.announcedStamp = fileStamp(this.store.path);
     this.backend.inform();

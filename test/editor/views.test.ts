@@ -86,6 +86,16 @@ describe('the views', needsEditor('postgres'), () => {
     await eventually(async () => /not granted/.test(await read()));
   });
 
+  test("a row's command says so when a redraw has taken its row", async () => {
+    for (const command of ['previewRows', 'activity.cancel']) {
+      await editor.command(`sluice.${command}`);
+      const message = editor.page.locator('.notification-toast', { hasText: 'the click was lost' });
+      await message.waitFor();
+      await editor.command('notifications.clearAll');
+      await message.waitFor({ state: 'detached' });
+    }
+  });
+
   test('Go to Table finds one among 10,000', async () => {
     await editor.startCommand('sluice.goToTable');
     await editor.page.getByPlaceholder('A table in shop').fill('t8765');

@@ -4,6 +4,7 @@ import { AUDIT_FILE } from '../../runtime/audit';
 import type { Sluice } from '../sluice';
 import type { StatementTarget } from '../statements/statement-target';
 import { messageNode, NodeTree } from '../trees/node-tree';
+import { rowCommand } from '../trees/row-command';
 import { registerAgentMark } from './agent-mark';
 import { CallLog, statusOf } from './call-log';
 import { callNode, matches, type CallNode } from './call-node';
@@ -33,10 +34,10 @@ export function registerActivity(sluice: Sluice): void {
     tree.view.description = filter && `filter: ${filter}`;
     tree.refresh();
   });
-  sluice.command('sluice.activity.cancel', ({ call }: CallNode) => sluice.backend.ask('cancelCall', call.start.request_id));
+  rowCommand(sluice, 'sluice.activity.cancel', ({ call }: CallNode) => sluice.backend.ask('cancelCall', call.start.request_id));
   const actions = { openStatement: 'sluice.openStatement', showPlan: 'sluice.showPlan', openInGrid: 'sluice.openInGrid' };
   for (const [action, command] of Object.entries(actions)) {
-    sluice.command(`sluice.activity.${action}`, ({ call: { start } }: CallNode) => {
+    rowCommand(sluice, `sluice.activity.${action}`, ({ call: { start } }: CallNode) => {
       const target: StatementTarget = { connection: start.connection, sql: start.statement ?? '', ...start.scope };
       return vscode.commands.executeCommand(command, target);
     });

@@ -2,6 +2,7 @@ import type { Answered } from '../backend-thread';
 import { copy } from '../clipboard';
 import type { NamedConnection, Sluice } from '../sluice';
 import { icon, NodeTree, type TreeNode } from '../trees/node-tree';
+import { rowCommand } from '../trees/row-command';
 import { childNode, type ChildNode } from './child-node';
 
 export function registerCapabilities(sluice: Sluice): void {
@@ -18,7 +19,7 @@ export function registerCapabilities(sluice: Sluice): void {
     if (sluice.active) await sluice.backend.ask('forgetProbes', sluice.active.name);
     tree.refresh();
   });
-  sluice.command('sluice.copyFix', (node?: ChildNode) => node?.availability.remedy && copy(node.availability.remedy, 'the fix'));
+  rowCommand(sluice, 'sluice.copyFix', ({ availability: { remedy } }: ChildNode) => remedy && copy(remedy, 'the fix'));
 }
 
 /** The domains show at once, and are probed one after another, so that the view never takes the pool from an agent. */

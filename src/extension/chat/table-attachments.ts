@@ -3,6 +3,7 @@ import { CHAT } from '../agent/tools';
 import type { TableNode } from '../explorer/explorer-node';
 import type { Sluice } from '../sluice';
 import type { TreeNode } from '../trees/node-tree';
+import { rowCommand } from '../trees/row-command';
 
 const SCHEME = 'sluice-table';
 
@@ -37,7 +38,7 @@ export function registerTableAttachments(sluice: Sluice): void {
     ...{ createDirectory: refuse, writeFile: refuse, delete: refuse, rename: refuse },
   };
   sluice.own(vscode.workspace.registerFileSystemProvider(SCHEME, files, { isCaseSensitive: true }));
-  sluice.command('sluice.addTableToChat', (node: TableNode) =>
+  rowCommand(sluice, 'sluice.addTableToChat', (node: TableNode) =>
     vscode.commands.executeCommand('workbench.action.chat.open', { attachFiles: [tableUri(node)] }),
   );
 }

@@ -14,10 +14,11 @@ export function registerConnectionCommands(sluice: Sluice): void {
   function connectionCommand(id: string, prompt: string, run: (name: string) => PromiseLike<unknown>): void {
     sluice.command(id, async (node?: ExplorerNode) => {
       const name = node?.connection ?? (await chooseConnection(sluice, prompt));
-      if (name === undefined) return;
-      await run(name);
-      sluice.changed();
+      if (name !== undefined) await run(name);
     });
+  }
+  function changeCommand(id: string, prompt: string, change: (name: string) => Promise<unknown>): void {
+    connectionCommand(id, prompt, (name) => change(name).then(() => sluice.changed()));
   }
 
   sluice.command('sluice.addConnection', () => addConnection(sluice));
@@ -26,10 +27,10 @@ export function registerConnectionCommands(sluice: Sluice): void {
     await vscode.window.showTextDocument(vscode.Uri.file(sluice.store.path));
   });
   connectionCommand('sluice.selectConnection', 'Choose the active connection', (name) => sluice.activate(name));
-  connectionCommand('sluice.grantAccess', 'Let agents read', (name) => sluice.store.setAccess(name, 'read'));
-  connectionCommand('sluice.withdrawAccess', 'Withdraw agent access to', (name) => sluice.store.setAccess(name, 'none'));
-  connectionCommand('sluice.setPassword', 'Store a password for', (name) => setPassword(sluice, name));
-  connectionCommand('sluice.removeConnection', 'Remove', (name) => removeConnection(sluice, name));
+  changeCommand('sluice.grantAccess', 'Let agents read', (name) => sluice.store.setAccess(name, 'read'));
+  changeCommand('sluice.withdrawAccess', 'Withdraw agent access to', (name) => sluice.store.setAccess(name, 'none'));
+  changeCommand('sluice.setPassword', 'Store a password for', (name) => setPassword(sluice, name));
+  changeCommand('sluice.removeConnection', 'Remove', (name) => removeConnection(sluice, name));
 }
 
 async function setPassword(sluice: Sluice, name: string): Promise<void> {

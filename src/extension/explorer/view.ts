@@ -5,6 +5,7 @@ import { pickAmongMany } from '../long-pick';
 import { plainText } from '../plain-text';
 import type { Sluice } from '../sluice';
 import { NodeTree, type TreeNode } from '../trees/node-tree';
+import { rowCommand } from '../trees/row-command';
 import { connectionNode, looseningNode } from './connection-node';
 import { byName, type ExplorerNode } from './explorer-node';
 import { tablesIn } from './table-folders';
@@ -26,7 +27,7 @@ export function registerExplorer(sluice: Sluice): void {
     sluice.onDidChange(() => tree.refresh()),
   );
   sluice.command('sluice.refreshExplorer', (node?: TreeNode) => tree.refresh(node?.key === undefined ? undefined : node));
-  sluice.command('sluice.copyName', (node?: ExplorerNode) => node?.sqlName && copy(node.sqlName, 'the name'));
+  rowCommand(sluice, 'sluice.copyName', ({ sqlName }: ExplorerNode) => sqlName && copy(sqlName, 'the name'));
   sluice.command('sluice.goToTable', () => goToTable(sluice, tree));
   sluice.command('sluice.revealConnection', (name: string) => tree.reveal((node) => node.key === name, Boolean));
 }

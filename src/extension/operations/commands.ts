@@ -3,6 +3,7 @@ import type { ChildNode } from '../capabilities/child-node';
 import type { TableNode } from '../explorer/explorer-node';
 import { withCancel } from '../progress';
 import type { Sluice } from '../sluice';
+import { rowCommand } from '../trees/row-command';
 
 const SCHEME = 'sluice-answer';
 
@@ -24,16 +25,15 @@ export function registerOperations(sluice: Sluice): void {
     await vscode.commands.executeCommand('markdown.showPreview', uri);
   }
 
-  sluice.command('sluice.runCapability', async (node?: ChildNode) => {
-    if (!node) return;
+  rowCommand(sluice, 'sluice.runCapability', async (node: ChildNode) => {
     const args = await (await import('./ask-arguments')).askArguments(sluice, node);
     if (args) await show(node.connection, `${node.domain}.${node.child.name}`, node.child.title, args);
   });
 
   function onTable(command: string, child: string, title: string, argumentsFor: (target: TableNode['target']) => object) {
-    sluice.command(command, (node?: TableNode) => {
-      return node && show(node.connection, `db_governance.${child}`, `${title} of ${node.table.name}`, argumentsFor(node.target));
-    });
+    rowCommand(sluice, command, ({ connection, table, target }: TableNode) =>
+      show(connection, `db_governance.${child}`, `${title} of ${table.name}`, argumentsFor(target)),
+    );
   }
   onTable('sluice.analyzeColumns', 'analyze_columns', 'Columns', (target) => ({ ...target, sample_ratio: 0.25 }));
   onTable('sluice.analyzeStorage', 'analyze_table_storage', 'Storage', (target) => ({

@@ -69,6 +69,6 @@ export function registerCodeLenses(sluice: Sluice): void {
     const name = document && (await chooseConnection(sluice, 'The connection for this file'));
     if (name === undefined) return;
     await rememberConnection(sluice, document!, name);
-    sluice.changed();
+    changes.fire();
   });
 }

@@ -4,6 +4,7 @@ import type { ExplorerNode } from '../explorer/explorer-node';
 import { openPlanPanel } from '../plans/open';
 import { wasCancelled } from '../progress';
 import type { Sluice } from '../sluice';
+import { rowCommand } from '../trees/row-command';
 import { chosenStatements, rememberConnection } from './sql-files';
 import type { StatementTarget } from './statement-target';
 
@@ -38,7 +39,7 @@ export function registerStatementCommands(sluice: Sluice): void {
     }
   });
   sluice.command('sluice.openInGrid', async (target: StatementTarget) => (await running()).readIntoGrid(sluice, target));
-  sluice.command('sluice.previewRows', async ({ connection, preview }: ExplorerNode) =>
+  rowCommand(sluice, 'sluice.previewRows', async ({ connection, preview }: ExplorerNode) =>
     (await running()).readIntoGrid(sluice, { connection, ...preview! }, PREVIEW_ROWS),
   );
   for (const [command, profile] of Object.entries({ 'sluice.showPlan': false, 'sluice.showProfile': true })) {
