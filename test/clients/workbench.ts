@@ -13,6 +13,7 @@ export function workbench(page, evaluate) {
   const quickInput = page.locator('.quick-input-widget');
   const pane = (title) => page.locator('.pane', { has: page.locator(`.pane-header h3.title:text-is("${title}")`) });
   const command = (...call) => evaluate(async (vscode, call) => void (await vscode.commands.executeCommand(...call)), call);
+  const lens = (title) => page.locator('.codelens-decoration a', { hasText: title }).filter({ visible: true });
   // Rows are recycled and keep their old text hidden, so only what is visible counts.
   const pick = (label) => quickInput.locator('.monaco-list-row').getByText(label).filter({ visible: true }).first().click();
 
@@ -33,6 +34,17 @@ export function workbench(page, evaluate) {
       }, file),
     clipboard: () => evaluate((vscode) => vscode.env.clipboard.readText()),
 
+    lens,
+    /** The editor can drop a click on a lens that it is renewing. Like a person, this clicks again if `effect` does not show. */
+    useLens: (title, effect, index = 0) =>
+      eventually(async () => {
+        await lens(title).nth(index).click();
+        return effect
+          .first()
+          .waitFor({ timeout: 10_000 })
+          .then(() => true);
+      }),
+
     pane,
     /** The row with this label in the view with this title. */
     row: (title, label) => pane(title).locator('.monaco-list-row', { has: page.locator(`.label-name :text-is("${label}")`) }),
@@ -48,6 +60,7 @@ export function workbench(page, evaluate) {
       await eventually(async () => (await quickInput.locator('.monaco-inputbox.error').count()) === 0);
       await page.keyboard.press('Enter');
     },
+    quickInput,
     pick,
     /** Waits for the command's end: until then the tree scrolls, and the mouse could land on another row. */
     goToTable: (label) => Promise.all([command('sluice.goToTable'), pick(label)]),

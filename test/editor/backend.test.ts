@@ -66,16 +66,10 @@ describe("the editor's backend thread", needsEditor('postgres'), () => {
 
   test('lenses follow the view through a file of 20,000 statements', async () => {
     await editor.open('dump.sql');
-    const run = editor.page.locator('.codelens-decoration a', { hasText: 'Run' }).filter({ visible: true });
-    await run.first().waitFor();
+    await editor.lens('Run').first().waitFor();
     await editor.command('cursorBottom');
     await editor.page.getByText('number_19999').waitFor();
-    await run.nth(8).click();
-    await editor
-      .webview()
-      .getByText(/^number_199\d\d/)
-      .first()
-      .waitFor();
+    await editor.useLens('Run', editor.webview().getByText(/^number_199\d\d/), 8);
   });
 
   test('a planted password is in no answer, error, log or audit line', async () => {

@@ -19,7 +19,11 @@ describe('the daily workflow', needsEditor('postgres', 'redis'), () => {
   let editor, server;
   const grid = () => editor.webview();
   const column = (index) => grid().locator(`[role=gridcell][aria-colindex="${index}"]`).allTextContents();
-  const lens = (title) => editor.page.locator('.codelens-decoration a', { hasText: title });
+  async function moveFile(from, to) {
+    await editor.useLens(from, editor.quickInput.getByPlaceholder('The connection for this file'));
+    await editor.pick(to);
+    await editor.lens(to).waitFor();
+  }
 
   /** Replaces the text of `other.sql`. A `^` marks the cursor. */
   async function write(marked) {
@@ -56,8 +60,7 @@ describe('the daily workflow', needsEditor('postgres', 'redis'), () => {
 
   test('Run shows a statement in the grid, unmasked, with NULL apart from empty', async () => {
     await editor.open('shop.sql');
-    await lens('Run').first().click();
-    await grid().getByText('3 rows · shop').waitFor();
+    await editor.useLens('Run', grid().getByText('3 rows · shop'));
     assert.deepEqual(
       [await column(3), await column(5)],
       [
@@ -98,7 +101,7 @@ describe('the daily workflow', needsEditor('postgres', 'redis'), () => {
   });
 
   test("a server's error is underlined where it points", async () => {
-    await lens('Run').nth(1).click();
+    await editor.useLens('Run', editor.page.locator('.squiggly-error'), 1);
     const underlined = await eventually(() =>
       editor.evaluate((vscode) => {
         const { document } = vscode.window.activeTextEditor;
@@ -117,11 +120,9 @@ describe('the daily workflow', needsEditor('postgres', 'redis'), () => {
     await editor.page.keyboard.press('Control+Enter');
     await eventually(async () => (await column(1))[0] === 'postgres');
     await editor.open('shop.sql');
-    await lens('shop').waitFor();
+    await editor.lens('shop').waitFor();
     await editor.open('other.sql');
-    await lens('admin').click();
-    await editor.pick('shop');
-    await lens('shop').waitFor();
+    await moveFile('admin', 'shop');
     await editor.command('sluice.selectConnection', { connection: 'shop' });
   });
 
@@ -204,9 +205,7 @@ describe('the daily workflow', needsEditor('postgres', 'redis'), () => {
 
   test('a Redis file runs a command a line, and a key can be previewed', async () => {
     await write('# a hash\nHSET "my key" colour teal^');
-    await lens('shop').click();
-    await editor.pick('cache');
-    await lens('cache').waitFor();
+    await moveFile('shop', 'cache');
     await editor.startCommand('sluice.runQuery');
     await editor.press('Run Write');
     await editor.page.getByText('Done on cache').first().waitFor();
