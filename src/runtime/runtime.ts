@@ -45,9 +45,9 @@ export class Runtime {
    * The passwords to hide in a call's statement and error. None is of a connection that the caller may not use, as hiding it
    * would confirm a guess. Another connection's plain word, such as `test`, would only spoil the names that hold it.
    */
-  secretsFor(caller: Viewer, own: Connection | undefined): string[] {
+  secretsFor(caller: Viewer, own: Connection | undefined): Set<string> {
     const others = this.openTo(caller).flatMap(({ secrets }) => [...secrets].filter((secret) => !/^[a-z]{1,8}$/.test(secret)));
-    return [...(own?.secrets ?? []), ...others];
+    return new Set([...(own?.secrets ?? []), ...others]);
   }
 
   /** To an agent, a connection that is not granted looks like one that does not exist. */

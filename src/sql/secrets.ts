@@ -1,3 +1,8 @@
+import { words } from './words';
+
+/** The servers' own settings that hold a credential. */
+export const SECRET_SETTINGS = words('primary_conninfo ssl_passphrase_command report_password');
+
 const HIDDEN = '***';
 // The closing quote is optional, because servers cut long statements short.
 const QUOTED = String.raw`(?:E?'(?:[^'\\]|\\[^]|'')*'?|"(?:[^"\\]|\\[^])*"?|\$(\w{0,63})\$[^]*?(?:\$\2\$|$))`;

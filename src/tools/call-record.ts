@@ -30,7 +30,7 @@ export function startRecord(
   domain: Domain,
   input: unknown,
   connection: string | undefined,
-  secrets: readonly string[],
+  secrets: ReadonlySet<string>,
 ): AuditStart {
   const request = input as Request | undefined;
   const args = request?.arguments;

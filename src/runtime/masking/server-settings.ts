@@ -1,5 +1,5 @@
 import { AS_TEXT } from '../../sql/outline/outline';
-import { withoutSecrets } from '../../sql/secrets';
+import { SECRET_SETTINGS, withoutSecrets } from '../../sql/secrets';
 import { Level, type Origin } from './origin';
 
 /** PostgreSQL's lists of `name=value` for a role, a database, or a foreign server or table. */
@@ -21,9 +21,7 @@ type Names = { hidesField(name: string): boolean };
 
 /** Only a custom setting has a dot in its name, as `app.jwt_secret` has and `password_encryption` has not. */
 export const isSecretSetting = (name: string, names: Names) =>
-  name.includes('.')
-    ? names.hidesField(name.split('.').at(-1)!)
-    : /^(primary_conninfo|ssl_passphrase_command|report_password)$/i.test(name);
+  name.includes('.') ? names.hidesField(name.split('.').at(-1)!) : SECRET_SETTINGS.has(name.toLowerCase());
 
 export const holdsSecretSetting = (list: string, names: Names) =>
   withoutSecrets(list) !== list || (list.match(/\.[^\s.=,]{1,256}(?==)/g) ?? []).some((name) => isSecretSetting(name, names));

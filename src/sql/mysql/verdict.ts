@@ -1,4 +1,5 @@
 import { functionRefusal, refusal } from '../refusal';
+import { SECRET_SETTINGS } from '../secrets';
 import type { CheckOptions, FunctionCall } from '../statement';
 import { words } from '../words';
 import { notARead } from './statement-forms';
@@ -65,7 +66,7 @@ export function judgeBody(text: string, tokens: readonly Token[], flavour: Flavo
     if (isSymbol(next, '(')) return judgeCall(token, index);
     const qualified = isSymbol(previous, '.');
     if (flavour.oracle && qualified && name === 'nextval') throw refuse('NEXTVAL changes a sequence');
-    if (name === 'report_password' && isSymbol(tokens[index - (qualified ? 3 : 1)], '@'))
+    if (SECRET_SETTINGS.has(name) && isSymbol(tokens[index - (qualified ? 3 : 1)], '@'))
       throw refuse('this setting holds credentials');
     const inSystemDatabase =
       options.database?.toLowerCase() === 'mysql' || (qualified && foldedName(tokens[index - 2]) === 'mysql');

@@ -1,5 +1,6 @@
 import type { A_Expr, A_Indirection, ColumnRef, FuncCall, Node, ParamRef, RangeFunction, RangeVar, RawStmt } from 'libpg-query';
 import { functionRefusal, refusal } from '../refusal';
+import { SECRET_SETTINGS } from '../secrets';
 import type { FunctionCall, StatementFields } from '../statement';
 import { words } from '../words';
 import { whyRefused } from './functions';
@@ -9,7 +10,6 @@ const SECRET_RELATIONS = words(`
   pg_authid pg_shadow pg_auth_history pg_user_mapping pg_user_mappings _pg_user_mappings user_mapping_options pg_subscription
   pg_hba_file_rules pg_ident_file_mappings pg_file_settings
 `);
-const SECRET_SETTINGS = words('primary_conninfo ssl_passphrase_command');
 const EVERYDAY_OPERATORS = words('= <> < > <= >= + - * / % || ~~ !~~ ~~* !~~* -> ->>');
 const ONLY_READS = 'Only SELECT, WITH, VALUES, TABLE, SHOW and EXPLAIN of those can run.';
 
