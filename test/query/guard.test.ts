@@ -130,6 +130,18 @@ describeOnEngines(
       assert.equal((await sluice.queryError('SELECT date_trunc(1)')).reason_code, 'QUERY_OBJECT_NOT_FOUND');
     });
 
+    test("md5 and sha1 are judged and masked as the server's own only where they are", async (context) => {
+      if (await server.admin("SELECT md5('')").catch(() => false)) return context.skip('They are built in before MySQL 9.6.');
+      await server.admin(`CREATE FUNCTION md5(t TEXT) RETURNS TEXT RETURN t;
+        CREATE FUNCTION sha1(n INT) RETURNS TEXT READS SQL DATA RETURN (SELECT email FROM customers WHERE id = n)`);
+      assert.match((await sluice.queryError("SELECT MD5('a')")).message, /not declared NO SQL or READS SQL DATA/);
+      assert.deepEqual(await sluice.rows('SELECT sha1(1)'), [['[masked]']]);
+      await server.admin("DROP FUNCTION md5; DROP FUNCTION sha1; INSTALL COMPONENT 'file://component_classic_hashing'");
+      assert.deepEqual(await sluice.rows("SELECT md5(name) = MD5('Ada'), SHA1('a'), md5(email) FROM customers WHERE id = 1"), [
+        [1, '86f7e437faa5a7fce15d1ddcb9eaeaea377667b8', '[masked]'],
+      ]);
+    });
+
     test('the server stops a function that lies', async () => {
       assert.equal((await sluice.queryError('SELECT lies()')).reason_code, VIOLATION);
       assert.deepEqual(await sluice.rows('SELECT COUNT(*) FROM orders'), [[3]]);

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { DEFAULT_DIALECTS } from '../../src/sql/dialects';
+import { isClassicHash } from '../../src/sql/mysql/built-in-names';
 import { withoutSecrets } from '../../src/sql/secrets';
 import { needsShared, readLines, SHARED } from '../cases/load';
 
@@ -118,7 +119,12 @@ for (const engine of ['postgres', 'mysql']) {
     for (const { sql } of readLines(join(SHARED, `sql/${engine}-reads.jsonl`))) {
       const statement = dialect.check(sql, { rowLimit: 2 });
       assert.equal(await verdict(engine, statement.text), 'allow', statement.text);
-      if (engine === 'mysql') assert.deepEqual(statement.calls, [], sql);
+      if (engine === 'mysql')
+        assert.deepEqual(
+          statement.calls.filter(({ name }) => !isClassicHash(name)),
+          [],
+          sql,
+        );
     }
   });
 }

@@ -1,5 +1,6 @@
 import { OBJECT_NOT_FOUND } from '../../errors/reasons/calls';
 import { SluiceError } from '../../errors/sluice-error';
+import { isClassicHash } from '../../sql/mysql/built-in-names';
 import { functionRefusal } from '../../sql/refusal';
 import type { CheckedStatement, FunctionCall } from '../../sql/statement';
 import { joined, sql, type Sql } from '../../sql/template';
@@ -26,7 +27,8 @@ async function vetBatch(calls: readonly FunctionCall[], source: string, select: 
   const found = await select<{ place: number | string; access: string }>(joined(lookups, sql` UNION ALL `));
   for (const [index, call] of calls.entries()) {
     const routines = found.filter((row) => Number(row.place) === index);
-    if (routines.length === 0) throw await unknownFunction(source, call, select);
+    if (routines.length === 0 && (call.schema !== undefined || !isClassicHash(call.name)))
+      throw await unknownFunction(source, call, select);
     if (routines.some(({ access }) => access !== 'NO SQL' && access !== 'READS SQL DATA')) {
       throw functionRefusal(source, call.position, call.name, 'is not declared NO SQL or READS SQL DATA');
     }

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Reader } from '../../engines/catalog';
 import type { RowSet } from '../../engines/rows';
 import type { Server } from '../../engines/session';
+import { isClassicHash } from '../../sql/mysql/built-in-names';
 import type { MysqlDialect } from '../../sql/mysql/dialect';
 import { tokenize, type LexingRules } from '../../sql/mysql/lexer';
 import { queryOf, selectOf, type Query } from '../../sql/outline/outline';
@@ -66,6 +67,7 @@ export function mysqlDefinitions({ engine, dialect }: Server, database: string |
   function definitionsIn({ rows, cutCells }: RowSet, { kind, name }: Wanted): (Relation | Routine)[] | undefined {
     const home = name.slice(0, -1);
     if (kind === 'routine') {
+      if (rows.length === 0 && name.length === 1 && isClassicHash(name[0]!)) return [];
       const bodies = rows.length > 0 ? rows.map(([body]) => body) : [null];
       return bodies.map((body) => ({
         home,

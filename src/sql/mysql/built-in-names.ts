@@ -25,7 +25,7 @@ const SHARED = `
   json_replace json_search json_set json_type json_unquote json_valid key keys kill language last_day last_insert_id lcase
   leading least leave left length like limit linear lines linestring ln load load_file local localtime localtimestamp locate
   lock log log10 log2 long longblob longtext loop lower low_priority lpad ltrim makedate maketime make_set master_pos_wait
-  match max maxvalue mbrcontains mbrdisjoint mbrequals mbrintersects mbroverlaps mbrtouches mbrwithin md5 medium mediumblob
+  match max maxvalue mbrcontains mbrdisjoint mbrequals mbrintersects mbroverlaps mbrtouches mbrwithin medium mediumblob
   mediumint mediumtext microsecond mid middleint min minute minute_microsecond minute_second mod modifies month monthname
   multilinestring multipoint multipolygon names name_const national natural nchar no not now no_write_to_binlog null nullif
   number numeric nvarchar oct octet_length offset on open optimize option optionally options or ord order out outer outfile
@@ -33,7 +33,7 @@ const SHARED = `
   primary procedure purge quarter quote radians rand random_bytes range read reads read_write real references regexp release
   release_all_locks release_lock remove rename repair repeat replace require reset resignal restore restrict return reverse
   revoke right rlike rollback round row rows row_count rpad rtrim savepoint schema schemas second second_microsecond security
-  sec_to_time select sensitive separator serial server session session_user set sha sha1 sha2 show shutdown sign signal signed
+  sec_to_time select sensitive separator serial server session session_user set sha2 show shutdown sign signal signed
   sin slave sleep smallint socket some soname soundex sounds space spatial specific sql sqlexception sqlstate sqlwarning
   sql_big_result sql_buffer_result sql_calc_found_rows sql_no_cache sql_small_result sql_tsi_day sql_tsi_hour sql_tsi_minute
   sql_tsi_month sql_tsi_second sql_tsi_year sqrt srid ssl start starting stats_auto_recalc stats_persistent stats_sample_pages
@@ -85,11 +85,17 @@ const FORMER = `
   polygonfromwkb sql_cache startpoint touches within
 `;
 
+/** MySQL 9.6 moved these to a component. Where that is not installed, the names are free for stored functions. */
+const CLASSIC_HASHES = 'md5 sha sha1';
+
+export const isClassicHash = (name: string) => CLASSIC_HASHES.split(' ').includes(name.toLowerCase());
+
 /** By the versions that have them. On any other version, such a name can only be someone's own function. */
 const NAMES: Readonly<Record<'mysql' | 'mariadb', Readonly<Record<string, string>>>> = {
   mysql: {
     '*': SHARED + MYSQL,
     '<8': `${FORMER} distance x y`,
+    '<9.6': CLASSIC_HASHES,
     // Most of these bounds lie between the releases that were tried.
     '>=5.7.22': 'json_arrayagg json_merge_patch json_merge_preserve json_objectagg json_pretty json_storage_size',
     '>=8.0.11': `
@@ -111,7 +117,7 @@ const NAMES: Readonly<Record<'mysql' | 'mariadb', Readonly<Record<string, string
     '>=9.6': 'sets',
   },
   mariadb: {
-    '*': SHARED + FORMER + MARIADB,
+    '*': SHARED + FORMER + MARIADB + CLASSIC_HASHES,
     // These are from MariaDB's release notes, by the first long-term release that has them.
     '>=11.4': `format_pico_time json_array_intersect json_key_value json_object_filter_keys json_object_to_array
       json_schema_valid kdf`,
