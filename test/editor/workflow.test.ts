@@ -126,6 +126,33 @@ describe('the daily workflow', needsEditor('postgres', 'redis'), () => {
     await editor.command('sluice.selectConnection', { connection: 'shop' });
   });
 
+  test('a lens that is clicked straight after an edit runs the statement that it stands on', async () => {
+    const runSecondAfter = (edits) =>
+      editor.evaluate(async (vscode, edits) => {
+        const { activeTextEditor: active } = vscode.window;
+        const lenses = await vscode.commands.executeCommand('vscode.executeCodeLensProvider', active.document.uri, 99);
+        const { command } = lenses.findLast((lens) => lens.command.command === 'sluice.runQuery');
+        await active.edit((edit) =>
+          edits.forEach(([line, column, text]) => edit.insert(new vscode.Position(line, column), text)),
+        );
+        await vscode.commands.executeCommand(command.command, ...command.arguments);
+      }, edits);
+    const [above, within] = [
+      [0, 0, "SELECT 'pasted above the others';\n"],
+      [1, 8, 'edited '],
+    ];
+    for (const [edits, effect] of [
+      [[above], grid().getByRole('gridcell', { name: 'second', exact: true })],
+      [[within], grid().getByRole('gridcell', { name: 'edited second' })],
+      [[above, within], editor.page.locator('.notification-toast', { hasText: 'The file has just changed' })],
+    ]) {
+      await write("SELECT 'first';\nSELECT 'second';");
+      await runSecondAfter(edits);
+      await effect.waitFor();
+    }
+    await editor.command('notifications.clearAll');
+  });
+
   test('10,000 rows by 100 columns show with only a few cells drawn, and the cut is noted', async () => {
     await write(WIDE);
     await editor.command('sluice.runQuery');

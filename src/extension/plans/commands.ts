@@ -5,8 +5,8 @@ import { openPlanPanel } from './open';
 
 export function registerPlans(sluice: Sluice): void {
   const asUri = (value: unknown) => (value instanceof vscode.Uri ? value : undefined);
-  sluice.command('sluice.explainQuery', (uri: unknown, offset: unknown) => planOfStatement(sluice, false, uri, offset));
-  sluice.command('sluice.profileQuery', (uri: unknown, offset: unknown) => planOfStatement(sluice, true, uri, offset));
+  sluice.command('sluice.explainQuery', (place: unknown) => planOfStatement(sluice, false, place));
+  sluice.command('sluice.profileQuery', (place: unknown) => planOfStatement(sluice, true, place));
   sluice.command('sluice.openPlan', async (uri: unknown) => (await import('./files')).openPlan(sluice, asUri(uri)));
   sluice.command('sluice.comparePlans', async (uri: unknown, others: unknown) =>
     (await import('./files')).comparePlans(sluice, asUri(uri), others),
@@ -21,8 +21,8 @@ export function registerPlans(sluice: Sluice): void {
   );
 }
 
-async function planOfStatement(sluice: Sluice, profile: boolean, uri: unknown, offset: unknown): Promise<void> {
-  const chosen = await chosenStatements(sluice, uri, offset);
+async function planOfStatement(sluice: Sluice, profile: boolean, place: unknown): Promise<void> {
+  const chosen = await chosenStatements(sluice, place);
   if (!chosen) return;
   if (chosen.statements.length > 1) throw new Error('Select one query: a plan is of one statement.');
   const { sql } = chosen.statements[0]!;

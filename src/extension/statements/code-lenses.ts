@@ -3,6 +3,7 @@ import { chooseConnection } from '../connections/choose';
 import { plainText } from '../plain-text';
 import type { Sluice } from '../sluice';
 import { connectionOf, rememberConnection, SQL_DOCUMENTS, statementsOf } from './sql-files';
+import { StatementPlace } from './statement-place';
 
 const RUN = { title: '$(play) Run', command: 'sluice.runQuery' };
 const PLANS = [
@@ -45,8 +46,9 @@ export function registerCodeLenses(sluice: Sluice): void {
       const lenses = (await statementsOf(sluice, document, text, document.offsetAt(top))).flatMap(({ start }) => {
         const position = document.positionAt(start);
         const actions = QUERY_START.test(text.slice(start, start + 8)) ? [RUN, ...PLANS] : [RUN];
+        const place = new StatementPlace(document.uri, text, start);
         return actions.map(
-          (action) => new StatementLens(new vscode.Range(position, position), { ...action, arguments: [document.uri, start] }),
+          (action) => new StatementLens(new vscode.Range(position, position), { ...action, arguments: [place] }),
         );
       });
       return [new StatementLens(new vscode.Range(0, 0, 0, 0), choose), ...lenses];

@@ -21,8 +21,8 @@ export function registerStatementCommands(sluice: Sluice): void {
   );
   const running = () => import('./run');
 
-  sluice.command('sluice.runQuery', async (uri?: unknown, offset?: unknown) => {
-    const chosen = await chosenStatements(sluice, uri, offset);
+  sluice.command('sluice.runQuery', async (place?: unknown) => {
+    const chosen = await chosenStatements(sluice, place);
     if (!chosen) return;
     const { document, connection, statements } = chosen;
     const { version } = document;

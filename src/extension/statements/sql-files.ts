@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { statementAt, type Span } from '../../sql/split';
 import { activeOrChosen } from '../connections/choose';
 import type { NamedConnection, Sluice } from '../sluice';
+import { StatementPlace } from './statement-place';
 
 export const SQL_DOCUMENTS: vscode.DocumentSelector = ['sql', 'mysql', 'postgres', 'pgsql', 'redis'].map((language) => ({
   language,
@@ -31,10 +32,10 @@ export interface FileStatements {
 }
 
 /** What a query command acts on: the statement that a CodeLens names, else the selection, else the statement at the cursor. */
-export async function chosenStatements(sluice: Sluice, uri?: unknown, offset?: unknown): Promise<FileStatements | undefined> {
+export async function chosenStatements(sluice: Sluice, argument?: unknown): Promise<FileStatements | undefined> {
   const editor = vscode.window.activeTextEditor;
-  const fromLens = uri instanceof vscode.Uri && typeof offset === 'number';
-  const document = fromLens ? await vscode.workspace.openTextDocument(uri) : editor?.document;
+  const fromLens = argument instanceof StatementPlace;
+  const document = fromLens ? await vscode.workspace.openTextDocument(argument.uri) : editor?.document;
   if (!document) throw new Error('Open a file of SQL, and put the cursor in a statement.');
   const remembered = sluice.context.workspaceState.get(keyOf(document));
   const connection = remembered === undefined ? await activeOrChosen(sluice) : connectionOf(sluice, document)?.name;
@@ -45,8 +46,8 @@ export async function chosenStatements(sluice: Sluice, uri?: unknown, offset?: u
 
   const selection = fromLens || editor!.selection.isEmpty ? undefined : editor!.selection;
   const from = selection ? document.offsetAt(selection.start) : 0;
-  const cursor = fromLens ? offset : document.offsetAt(editor!.selection.active);
   const text = document.getText(selection);
+  const cursor = fromLens ? argument.offsetIn(text) : document.offsetAt(editor!.selection.active);
   // How a file splits depends on the server's own rules.
   await sluice.backend.ask('server', connection);
   const all = await statementsOf(sluice, document, text, selection ? undefined : cursor);
