@@ -21,6 +21,9 @@ const SETTINGS = {
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'workbench.tips.enabled': false,
   'workbench.reduceMotion': 'on',
+  // A view that takes the focus late would close an open list, and a hover would cover the next thing to click.
+  'workbench.quickOpen.closeOnFocusLost': false,
+  'workbench.hover.delay': 60_000,
   'editor.minimap.enabled': false,
   'chat.disableAIFeatures': false,
   'security.workspace.trust.startupPrompt': 'never',

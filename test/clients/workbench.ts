@@ -8,6 +8,15 @@ const THEMES = {
   contrast: ['Default High Contrast', 'hc-black'],
 };
 
+/** The editor drops a gesture that meets a redraw, such as a click on a lens that it is renewing. A person would try again. */
+function repeatUntil(effect, gesture) {
+  return eventually(async () => {
+    await gesture();
+    await effect.first().waitFor({ timeout: 10_000 });
+    return true;
+  });
+}
+
 /** What a person does in the editor's window. */
 export function workbench(page, evaluate) {
   const quickInput = page.locator('.quick-input-widget');
@@ -35,14 +44,15 @@ export function workbench(page, evaluate) {
     clipboard: () => evaluate((vscode) => vscode.env.clipboard.readText()),
 
     lens,
-    /** The editor can drop a click on a lens that it is renewing. Like a person, this clicks again if `effect` does not show. */
-    useLens: (title, effect, index = 0) =>
-      eventually(async () => {
-        await lens(title).nth(index).click();
-        return effect
-          .first()
-          .waitFor({ timeout: 10_000 })
-          .then(() => true);
+    useLens: (title, effect, index = 0) => repeatUntil(effect, () => lens(title).nth(index).click()),
+    drag: (source, target, effect) =>
+      repeatUntil(effect, async () => {
+        await source.hover();
+        await page.mouse.down();
+        const { x, y, width, height } = await target.boundingBox();
+        // A target accepts a drop only after the pointer has moved within it.
+        for (const part of [0.3, 0.5]) await page.mouse.move(x + width * part, y + height / 2, { steps: 8 });
+        await page.mouse.up();
       }),
 
     pane,

@@ -120,10 +120,9 @@ describe('@sluice and other agents', needsEditor('postgres'), () => {
 
   test('a table can be dragged into the chat', async () => {
     await editor.goToTable('customers');
-    await editor
-      .row('Databases', 'customers')
-      .dragTo(editor.page.locator('.interactive-input-part .chat-editor-container'), { steps: 8, force: true });
-    await editor.page.locator('.interactive-input-part .chat-attached-context', { hasText: 'customers' }).waitFor();
+    const input = editor.page.locator('.interactive-input-part');
+    const attachment = input.locator('.chat-attached-context', { hasText: 'customers' });
+    await editor.drag(editor.row('Databases', 'customers'), input.locator('.chat-editor-container'), attachment);
   });
 
   test('another agent, set up from the clipboard, uses a password that stays in the editor', async () => {

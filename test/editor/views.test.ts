@@ -30,8 +30,6 @@ describe('the views', needsEditor('postgres'), () => {
     await button.waitFor();
     await editor.screenshot('welcome');
     await button.click();
-    // Left there, the pointer would bring up the hover of the row that takes the button's place.
-    await editor.page.mouse.move(700, 400);
     assert.match(await row('orders').textContent(), /~8K rows, \d+ KiB · One row a purchase/);
     await row('orders').click();
     assert.match(await row('total').textContent(), /numeric\(10,2\) · Sum of/);
