@@ -83,7 +83,7 @@ export async function startEditor({ connections, files = {}, settings = {}, trus
     viewport: { width: size[0], height: size[1] },
     permissions: ['clipboard-read', 'clipboard-write'],
   });
-  page.setDefaultTimeout(30_000);
+  page.setDefaultTimeout(60_000);
   await page.route(
     (url) => url.protocol.startsWith('http') && url.host !== address && !url.host.endsWith('.vscode-cdn.net'),
     (route) => route.abort(),

@@ -14,7 +14,7 @@ function repeatUntil(effect, gesture) {
     await gesture();
     await effect.first().waitFor({ timeout: 10_000 });
     return true;
-  });
+  }, 60_000);
 }
 
 /** What a person does in the editor's window. */

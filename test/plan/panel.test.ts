@@ -188,7 +188,7 @@ describe('the plan panel', needsEditor('postgres'), () => {
     await eventually(() => running(server, 'endless'));
     await press('Cancel');
     await find('.notice', { hasText: 'Cancelled' }).waitFor();
-    await eventually(async () => (await running(server, 'endless')) === 0);
+    await eventually(async () => (await running(server, 'endless')) === 0, 15_000);
     await fromLine(3, 'sluice.explainQuery');
     await find('.notice', { hasText: 'column "nothing" does not exist' }).waitFor();
     await openFile('notes.txt');

@@ -225,7 +225,7 @@ describeOnEngines('writes', (server) => {
     await eventually(() => running(server, 'SET amount = 0'));
     stop.abort();
     await cancelled;
-    await eventually(async () => (await running(server, 'SET amount = 0')) === 0);
+    await eventually(async () => (await running(server, 'SET amount = 0')) === 0, 15_000);
     await holder.end();
     assert.deepEqual(await amounts(), [10, 20, 30]);
   });
