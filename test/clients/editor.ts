@@ -8,7 +8,7 @@ import { promisify } from 'node:util';
 import { chromium } from 'playwright-core';
 import { eventually, freePort, scratchFolder, startProcess } from '../servers/process';
 import { findProgram, needs } from '../servers/programs';
-import { workbench } from './workbench';
+import { PATIENCE_MS, workbench } from './workbench';
 
 export const needsEditor = (...more) => needs('editor', 'chromium', ...more);
 
@@ -83,7 +83,7 @@ export async function startEditor({ connections, files = {}, settings = {}, trus
     viewport: { width: size[0], height: size[1] },
     permissions: ['clipboard-read', 'clipboard-write'],
   });
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(PATIENCE_MS);
   await page.route(
     (url) => url.protocol.startsWith('http') && url.host !== address && !url.host.endsWith('.vscode-cdn.net'),
     (route) => route.abort(),

@@ -2,6 +2,8 @@ import { join } from 'node:path';
 import { eventually } from '../servers/process';
 
 const SCREENSHOTS = join(__dirname, '../../.cache/screenshots');
+export const PATIENCE_MS = 60_000;
+const ATTEMPT_MS = 10_000;
 const THEMES = {
   dark: ['Default Dark Modern', 'vs-dark'],
   light: ['Default Light Modern', 'vs'],
@@ -12,9 +14,9 @@ const THEMES = {
 function repeatUntil(effect, gesture) {
   return eventually(async () => {
     await gesture();
-    await effect.first().waitFor({ timeout: 10_000 });
+    await effect.first().waitFor({ timeout: ATTEMPT_MS });
     return true;
-  }, 60_000);
+  }, PATIENCE_MS);
 }
 
 /** What a person does in the editor's window. */
@@ -58,11 +60,15 @@ export function workbench(page, evaluate) {
     pane,
     /** The row with this label in the view with this title. */
     row: (title, label) => pane(title).locator('.monaco-list-row', { has: page.locator(`.label-name :text-is("${label}")`) }),
-    async menu(row, label) {
-      await row.click({ button: 'right' });
-      // The menu ignores a click that comes at once.
-      await page.locator(`.monaco-menu .action-label:text-is("${label}")`).click({ delay: 250 });
-    },
+    menu: (row, label) =>
+      eventually(async () => {
+        const item = page.locator(`.monaco-menu .action-label:text-is("${label}")`);
+        // The menu closes when anything takes the focus, and ignores a click that comes at once.
+        if (!(await item.isVisible())) await row.click({ button: 'right' });
+        await item.click({ delay: 250, timeout: ATTEMPT_MS });
+        await item.waitFor({ state: 'hidden', timeout: ATTEMPT_MS });
+        return true;
+      }, PATIENCE_MS),
     /** Answers the input box whose text holds `prompt`. */
     async type(prompt, text) {
       await quickInput.getByText(prompt).first().waitFor();

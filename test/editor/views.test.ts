@@ -30,6 +30,7 @@ describe('the views', needsEditor('postgres'), () => {
     await button.waitFor();
     await editor.screenshot('welcome');
     await button.click();
+    await editor.lens('Run').first().waitFor();
     assert.match(await row('orders').textContent(), /~8K rows, \d+ KiB · One row a purchase/);
     await row('orders').click();
     assert.match(await row('total').textContent(), /numeric\(10,2\) · Sum of/);
@@ -80,6 +81,7 @@ describe('the views', needsEditor('postgres'), () => {
     );
     await editor.command('sluice.selectConnection', { connection: 'shop' });
     await editor.command('sluice.explorer.focus');
+    await connection.getByText('active').waitFor();
     await click('Withdraw Agent Access');
     await eventually(async () => /not granted/.test(await read()));
   });
@@ -118,8 +120,11 @@ describe('the views', needsEditor('postgres'), () => {
     assert.match(hover, /Fix: GRANT.*database_metadata_readable/s);
     await editor.screenshot('capabilities');
     await editor.page.keyboard.press('Escape');
-    await child.getByLabel('Copy Fix').click();
-    await server.admin(await eventually(async () => /^GRANT.*/.exec(await editor.clipboard())?.[0]));
+    const fix = await eventually(async () => {
+      await child.getByLabel('Copy Fix').click();
+      return /^GRANT.*/.exec(await editor.clipboard())?.[0];
+    });
+    await server.admin(fix);
     await editor.command('sluice.refreshCapabilities');
     await child.getByText('CAPABILITY_AVAILABLE').waitFor();
   });

@@ -22,7 +22,11 @@ describe('operations in the editor', needsEditor('postgres'), () => {
   after(() => Promise.all([editor?.close(), server.stop()]));
 
   test('Run asks for the arguments, refuses a bad one, and shows the answer', async () => {
-    await editor.row('Capabilities', 'db_pipeline').click();
+    // The count comes with a redraw of the domain's rows.
+    await editor
+      .row('Capabilities', 'db_pipeline')
+      .getByText(/\d of \d/)
+      .click();
     const child = editor.row('Capabilities', 'monitor_data_freshness');
     await editor.menu(child, 'Run');
     await editor.pick(/^orders/);
