@@ -8,6 +8,8 @@ import { SQL_ENGINES, startSqlServer } from '../servers/sql-servers';
 
 const MASKED = '[masked]';
 const WAITING = "UPDATE cards /* don't */ SET holder = 'leak', cvv = 5550100 WHERE code = 'leak-1' AND 1 = 1";
+/** The number has to stand alone, because a timer in picoseconds can hold its digits. */
+const VALUES = /leak|6c65616b|\b5550100\b/i;
 const SHAPE = 'UPDATE cards /* ? */ SET holder = ?, cvv = ? WHERE code = ? AND 1 = 1';
 const ROLE = "CREATE ROLE watcher LOGIN PASSWORD 'leak' IN ROLE pg_monitor";
 const ROLE_SHAPE = 'CREATE ROLE watcher LOGIN PASSWORD ? IN ROLE pg_monitor';
@@ -117,14 +119,14 @@ for (const engine of SQL_ENGINES) {
       const wrong = [];
       for (const [sql, shown] of Object.entries(SOURCES[postgres ? 'postgres' : 'mysql'])) {
         const found = await cells(sql).catch((error) => [error.message]);
-        if (!found.includes(shown) || /leak|6c65616b|5550100/i.test(found.join())) wrong.push([sql, found.join().slice(0, 600)]);
+        if (!found.includes(shown) || VALUES.test(found.join())) wrong.push([sql, found.join().slice(0, 600)]);
       }
       assert.deepEqual(wrong, []);
     });
 
     test("InnoDB's status shows no statement's values and no locked record", { skip: postgres }, async () => {
       const [, , status] = await cells('SHOW ENGINE INNODB STATUS');
-      assert.doesNotMatch(status, /leak|6c65616b|5550100/i);
+      assert.doesNotMatch(status, VALUES);
       assert.ok(status.includes(`\n${SHAPE}\n------- TRX HAS BEEN WAITING`), status);
       assert.match(status, /index PRIMARY of table `shop`.`cards`[^]*^ 0: \[masked\]$[^]*^Buffer pool size +\d{3}/m);
     });
