@@ -1,7 +1,7 @@
 import { words } from './words';
 
 /** The servers' own settings that hold a credential. */
-export const SECRET_SETTINGS = words('primary_conninfo ssl_passphrase_command report_password');
+export const SECRET_SETTINGS = words('primary_conninfo ssl_passphrase_command report_password file_key_management_filekey');
 
 const HIDDEN = '***';
 // The closing quote is optional, because servers cut long statements short.

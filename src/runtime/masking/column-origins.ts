@@ -1,7 +1,8 @@
+import { isConfigurationText } from './configuration';
 import type { Relation, RelationColumn } from './definitions';
 import { CONSTANT, DOCUMENT, Level, SENSITIVE, STATEMENT, STORED, strictest, TEXT, withTexts, type Origin } from './origin';
 import type { MaskRules } from './rules';
-import { isSettingValue, listsSettings, SETTINGS } from './server-settings';
+import { isListedName, LISTED_NAME, listsSettings, SETTINGS } from './server-settings';
 
 const DOCUMENT_TYPES = /^(jsonb?|hstore|variant|struct|map)\b/;
 const NEVER_TEXT = new RegExp(
@@ -21,9 +22,10 @@ export function ownOrigin({ path, view }: Relation, column: RelationColumn, rule
   if (ruling === 'exempt') return CONSTANT;
   if (ruling === 'masked') return rules.holdsStatement([...path, name]) ? STATEMENT : SENSITIVE;
   if (listsSettings([...path, name])) return SETTINGS;
+  if (isListedName([...path, name])) return LISTED_NAME;
   if (otherNames?.some((other) => rules.column([other], type) === 'masked')) return SENSITIVE;
   const origin = DOCUMENT_TYPES.test(type) ? DOCUMENT : NEVER_TEXT.test(type) ? STORED : BINARY_TYPES.test(type) ? BYTES : TEXT;
-  if (!listsTexts || origin === STORED || view || (CATALOGS.test(path.at(-2)!) && !isSettingValue([...path, name])))
+  if (!listsTexts || origin === STORED || view || (CATALOGS.test(path.at(-2)!) && !isConfigurationText(path, name)))
     return origin;
   return { ...origin, texts: [{ table: path, column: name, type, wrapped: row !== undefined || /^(struct|map)/.test(type) }] };
 }

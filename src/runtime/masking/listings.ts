@@ -2,7 +2,7 @@ import type { RowSet } from '../../engines/rows';
 import { POSTGRES_FAMILY } from '../../engines/session';
 import type { Database } from '../database';
 import { foreignStatement, maskCells, rewriteCells } from './cell-by-cell';
-import { hideCredentials } from './configuration';
+import { byShape, hideCredentials } from './credentials';
 import { CONSTANT, SENSITIVE, STATEMENT, type Origin } from './origin';
 import { MASKED, type MaskRules } from './rules';
 import { isSecretSetting } from './server-settings';
@@ -39,7 +39,8 @@ export function maskListing(database: Database, rules: MaskRules, result: RowSet
   for (const column of ['last_error', 'last_sql_error'].map((name) => names.indexOf(name)).filter((index) => index >= 0))
     rewriteCells(database, result, column, result.columns[column]!.name, (text) => text.replace(/'[^]*/, MASKED));
   const showsSetting = POSTGRES_FAMILY.includes(database.server.engine);
-  hideCredentials(database, result, new Set([showsSetting || listing === 'variable_name,value' ? 'settings' : 'definitions']));
+  const hasSettings = showsSetting || listing === 'variable_name,value';
+  hideCredentials(database, result, byShape(hasSettings ? 'settings' : 'definitions', rules), hasSettings);
   const origins = names.map((name): Origin => {
     if (QUOTING_LISTINGS.test(listing) && QUOTING_FIELDS.test(name)) return SENSITIVE;
     if (showsSetting && isSecretSetting(name, rules)) return SENSITIVE;

@@ -2,7 +2,7 @@ import { AS_TEXT, BUILD, CARRY, CHOICE, IGNORE, LENGTHS, MEMBER, type Call, type
 import { changed, CONSTANT, doubted, Level, SENSITIVE, STATEMENT, STORED, strictest, withTexts, wrapped } from './origin';
 import type { Origin } from './origin';
 import { fromRow } from './row-values';
-import { isSecretSetting, keepsSettings, SETTINGS } from './server-settings';
+import { isSecretSetting, keepsSettings, LISTED_NAME, SETTINGS } from './server-settings';
 
 /** These say how many values there are or how large, and nothing of what they hold. */
 const COUNTS = new RegExp(
@@ -86,7 +86,7 @@ export function applied(call: Call, judge: Judge): Origin {
   if (call.call === 'current_setting' && call.args[0]) {
     const names = literalsOf(call.args[0], judge.parameters);
     if (names?.some((name) => isSecretSetting(name, judge))) return SENSITIVE;
-    if (!names && origins[0] === CONSTANT) return doubted('it reads a setting by a name that is not written out');
+    if (!names && origins[0] !== LISTED_NAME) return doubted('it reads a setting by a name that is not written out');
   }
   if (call.call === AS_TEXT && origins[0]!.intact?.is === 'key') return origins[0]!;
   const below = (origin: Origin, keys: readonly string[]) =>

@@ -26,6 +26,8 @@ export type Intact =
   | { readonly is: 'statement' }
   /** A list of settings, which can be shown unless one is named like a secret. */
   | { readonly is: 'settings' }
+  /** The name of a setting that the server lists. */
+  | { readonly is: 'name' }
   /** A row that has a masked column, as a record or as a JSON object. */
   | { readonly is: 'record' | 'object'; readonly shape: Shape }
   /** `pair` ties a JSON key to its value in the same row. `origin` is the value's where that key is not sensitive. */

@@ -5,7 +5,7 @@ import { outlineOf } from '../../sql/outline/outline-of';
 import type { CheckedStatement } from '../../sql/statement';
 import type { Database } from '../database';
 import { maskCells } from './cell-by-cell';
-import { hideCredentials } from './configuration';
+import { cleanerFor, hideCredentials } from './credentials';
 import { quotesDocument } from './documents';
 import { Inquiry, type Forecast } from './inquiry';
 import { maskListing } from './listings';
@@ -61,7 +61,11 @@ export class StatementMask {
       const isOnStatistics = tree && 'SelectStmt' in tree && statement.text.includes('pg_stats');
       const done = isOnStatistics ? await maskStatistics(this.database, this.scope, tree.SelectStmt, result) : [];
       const agreed = names.map((_, index) => (done.includes(index) ? CONSTANT : ofAll(origins.map((each) => each[index]))));
-      for (const { configuration } of traces) if (configuration.size > 0) hideCredentials(this.database, result, configuration);
+      const kinds = new Set(traces.flatMap(({ configuration }) => [...configuration]));
+      if (kinds.size > 0) {
+        const clean = await cleanerFor(this.database, this.scope, kinds);
+        hideCredentials(this.database, result, clean, kinds.has('settings') || kinds.has('setting'));
+      }
       return this.database.masking.rows(result, maskCells(this.database, result, agreed));
     }
     // PostgreSQL's planner reads no row, unless a function does.
@@ -76,7 +80,9 @@ export class StatementMask {
     if (readsNoRow || !mayQuoteRows(error, this.inquiry.postgres)) return error;
     const trace = await this.inquiry.settle(new Map(), true).catch(() => undefined);
     const risky = quotesBrokenJson(error) ? Level.Stored : Level.Document;
-    return trace && trace.touched.level < risky && !quotesDocument(error.message, this.rules) ? error : withoutValues(error);
+    if (!trace || trace.touched.level >= risky || quotesDocument(error.message, this.rules)) return withoutValues(error);
+    const clean = await cleanerFor(this.database, this.scope, trace.configuration).catch(() => undefined);
+    return clean?.(error.message) === error.message ? error : withoutValues(error);
   }
 
   /** `level` is that of the most sensitive thing that the planner can have read. */

@@ -3,13 +3,13 @@ import { POSTGRES_FAMILY, type Server } from '../../engines/session';
 import { CANCELLED, PERMISSION_DENIED } from '../../errors/reasons/calls';
 import { hasReason } from '../../errors/sluice-error';
 import { identifier, sql, type Sql } from '../../sql/template';
-import { withoutSecrets } from '../../sql/secrets';
 import type { Database } from '../database';
+import { configurationIn } from './configuration';
+import { credentialAmong, rowsBehind } from './credentials';
 import { holdsSensitiveKey } from './documents';
 import { Memory } from './memory';
 import { idOf, type StoredText } from './origin';
 import type { MaskRules } from './rules';
-import { isSettingValue } from './server-settings';
 
 const [ROWS, MOST_DOCUMENTS, CHARACTERS] = [2000, 100, 65_536];
 const TIMEOUT_MS = 3000;
@@ -30,7 +30,7 @@ export async function examine(
 ): Promise<Findings> {
   const { connection, server } = database;
   const memory = Memory.of(connection).findings;
-  const keyOf = (text: StoredText) => `${rules.id}\0${scope.catalog}\0${idOf(text)}`;
+  const keyOf = (text: StoredText) => `${rules.id}\0${scope.catalog}\0${scope.database}\0${idOf(text)}`;
   const known = texts.map((text) =>
     /json/i.test(text.column) && text.key === undefined ? holdsJson(text) : memory.get(keyOf(text)),
   );
@@ -43,7 +43,7 @@ export async function examine(
     let finding = known[index];
     if (finding === undefined) {
       const sample = together[unknown.indexOf(text)] ?? (await read(reader, text));
-      finding = sample ? judged(sample, text, rules) : `whether ${text.column} holds JSON could not be read`;
+      finding = sample ? judged(sample, text, rules) : unread(text);
       if (sample) memory.set(keyOf(text), finding);
     }
     findings.set(idOf(text), finding);
@@ -51,13 +51,16 @@ export async function examine(
   return findings;
 }
 
+const unread = ({ table, column }: StoredText) =>
+  `whether ${configurationIn(table) ? `${table.at(-1)} gives a credential` : `${column} holds JSON`} could not be read`;
+
 const holdsJson = ({ column, key }: StoredText) =>
   `it rewrites the JSON in ${key === undefined ? column : `${column}.${key}`}, whose keys can then not be read`;
 
 /** A sample that is full or cut short may have missed a sensitive key. */
 function judged(sample: readonly Sample[], text: StoredText, rules: MaskRules): string {
-  if (isSettingValue([...text.table, text.column]))
-    return sample.some(({ v }) => withoutSecrets(v) !== v) ? 'it cuts the settings, of which one holds a credential' : '';
+  const kind = configurationIn(text.table);
+  if (kind) return credentialAmong(sample, kind, rules);
   const unsafe = ({ v }: Sample) => v.length >= CHARACTERS || holdsSensitiveKey(v, text.key, rules);
   return sample.length >= MOST_DOCUMENTS || sample.some(unsafe) ? holdsJson(text) : '';
 }
@@ -73,10 +76,10 @@ async function read(reader: Reader, text: StoredText): Promise<Sample[] | undefi
   }
 }
 
+const sampleOf = (text: StoredText, server: Server) => (configurationIn(text.table) ? rowsBehind : documentsIn)(text, server);
+
 /** The values that have a JSON object, or one under `key`, among the first rows and in PostgreSQL's statistics of them all. */
-function sampleOf({ table, column, type, key }: StoredText, { engine }: Server): Sql {
-  if (isSettingValue([...table, column]))
-    return sql`SELECT ${identifier(column)} AS v FROM pg_catalog.pg_settings WHERE vartype = 'string'`;
+function documentsIn({ table, column, type, key }: StoredText, { engine }: Server): Sql {
   const pattern =
     key === undefined
       ? String.raw`\{\s*\\*"[^"]*"\s*:|"\s*=>`

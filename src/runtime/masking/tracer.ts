@@ -1,13 +1,13 @@
 import { foldName } from '../../sql/mysql/tokens';
 import { CARRY, CAST_TO, IGNORE, nameOf, RECODE, VARIABLE } from '../../sql/outline/outline';
 import type { Call, Expression, Item, Query, Select, Source } from '../../sql/outline/outline';
-import { configurationIn, readsPlainSetting, type Configuration } from './configuration';
+import { configurationFrom, configurationIn, type Configuration } from './configuration';
 import { ctesNamed, ctesOf, type Ctes } from './ctes';
 import { DefinedShapes, type Follower, type Place } from './defined-shapes';
 import type { Definitions } from './definitions';
 import { eachIn, functionRows, ORDINALITY, pairedAnew, type FunctionSource } from './function-rows';
 import { applied, isCount, isTrustedName } from './operations';
-import { changed, combined, CONSTANT, doubted, idOf, Level, renamed, SENSITIVE, STORED, strictest } from './origin';
+import { changed, combined, CONSTANT, doubted, idOf, Level, renamed, SENSITIVE, STORED, strictest, TEXT } from './origin';
 import { unknownShape, wholeRow, wrapped, type Origin, type Output, type Shape, type StoredText } from './origin';
 import { fieldsTaken, recordIn, rowValue } from './row-values';
 import type { MaskRules } from './rules';
@@ -252,11 +252,18 @@ export class Tracer implements Follower {
 
   private result(call: Call, originOf: (arg: Expression) => Origin, place: Place): Origin {
     if (this.isExempt(call)) return changed(strictest(call.args.map(originOf)));
-    if (!readsPlainSetting(call)) this.noteSource([call.call]);
     const own = this.ownRoutine(call, place);
     const origin = this.fromOperands(call, own, originOf, place);
     const foreign = statementValue(call.call);
-    return foreign && origin.level < Level.Masked ? foreign : strictest([origin, own && wholeRow(own)]);
+    if (foreign && origin.level < Level.Masked) return foreign;
+    return strictest([origin, own && wholeRow(own), this.configurationText(call)]);
+  }
+
+  private configurationText(call: Call): Origin | undefined {
+    const text = this.setting.postgres ? configurationFrom(call) : undefined;
+    if (!text) return undefined;
+    this.noteSource(text.table);
+    return this.setting.findings ? { ...TEXT, texts: [text] } : TEXT;
   }
 
   private fromOperands(call: Call, own: Shape | undefined, originOf: (arg: Expression) => Origin, place: Place): Origin {
