@@ -3,9 +3,7 @@ import { HARMLESS_VOLATILE } from '../../sql/postgres/functions';
 import { offsetOfByte } from '../../sql/postgres/parser';
 import { functionRefusal, refusal } from '../../sql/refusal';
 import type { CheckedStatement } from '../../sql/statement';
-
-/** Objects below this id came with the server. */
-export const FIRST_USER_OID = 16384;
+import { FIRST_USER_OID } from './user-objects';
 
 const WHY: Readonly<Record<string, string>> = {
   definer: "runs with its owner's rights (SECURITY DEFINER)",
@@ -14,10 +12,12 @@ const WHY: Readonly<Record<string, string>> = {
 };
 
 // The cast fails on the first function that may not run, and the server then skips the rest of the batch. So the catalog
-// is asked on every call, with no cache to go stale and no round trip of its own.
+// is asked on every call, with no cache to go stale and no round trip of its own. The subqueries hide the arrays' length from
+// the planner, which then keeps one plan for all.
 const gate = (match: string) => `
   SELECT CAST('sluice:' || c.n || ':' || v.why AS integer)
-  FROM unnest($1::text[], $2::text[], $3::text[], $4::boolean[]) WITH ORDINALITY AS c(name, schema, form, harmless, n)
+  FROM unnest((SELECT $1::text[]), (SELECT $2::text[]), (SELECT $3::text[]), (SELECT $4::boolean[]))
+    WITH ORDINALITY AS c(name, schema, form, harmless, n)
   ${match}
   CROSS JOIN LATERAL (SELECT CASE
     WHEN p.prosecdef THEN 'definer'

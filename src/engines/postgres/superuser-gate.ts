@@ -5,7 +5,8 @@ import { offsetOfByte, walk } from '../../sql/postgres/parser';
 import { refusal } from '../../sql/refusal';
 import type { CheckedStatement } from '../../sql/statement';
 import type { Command } from './batch';
-import { arrayOf, FIRST_USER_OID } from './function-gate';
+import { arrayOf } from './function-gate';
+import { FIRST_USER_OID } from './user-objects';
 
 /** A name in a body, and whether it is called. */
 const NAME = String.raw`(?:"((?:[^"]|"")+)"|((?:[\w$]|[^\x01-\x7f])+))(\s*\()?`;

@@ -1,4 +1,4 @@
-import { FIRST_USER_OID } from '../../engines/postgres/function-gate';
+import { FIRST_USER } from '../../engines/postgres/user-objects';
 import type { Server } from '../../engines/session';
 import { SluiceError } from '../../errors/sluice-error';
 import { nameOf, partsOf, type Expression, type Query, type Select, type Source } from '../../sql/outline/outline';
@@ -72,7 +72,7 @@ export function rowsOfRelation({ engine }: Server): Sql {
 export function postgresTripwire({ tables, safeRows }: Reach, server: Server): Sql {
   return sql`
     SELECT CAST('sluice:estimate first' || w.n AS integer) FROM ${namesAsRows(tables)} CROSS JOIN LATERAL (
-      SELECT 1 FROM ${NAMED_RELATION} AND CASE WHEN c.relkind NOT IN ('r', 'm') THEN c.oid >= ${FIRST_USER_OID}
+      SELECT 1 FROM ${NAMED_RELATION} AND CASE WHEN c.relkind NOT IN ('r', 'm') THEN c.oid >= ${FIRST_USER}
         ELSE c.relhassubclass OR (${rowsOfRelation(server)} <= ${safeRows}::float8) IS NOT TRUE END OFFSET 0) large`;
 }
 

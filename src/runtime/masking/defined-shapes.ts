@@ -135,7 +135,9 @@ export class DefinedShapes {
     return { ...shape, columns };
   }
 
-  private routine({ queries, looseNames, home, searchPath, outputs = [] }: Routine, name: readonly string[]): Shape {
+  private routine({ queries, looseNames, home, searchPath, implied, outputs = [] }: Routine, written: readonly string[]): Shape {
+    if (implied && this.setting.rules.exemptsFunction(implied)) return NO_ROWS;
+    const name = implied ? [implied] : written;
     if (!queries) return unknownShape(doubted(`what ${name.join('.')}() reads cannot be worked out`));
     const place = { home, searchPath, inRoutine: true };
     const shapes = queries.map((query) => this.follower.query(query, place));
@@ -146,7 +148,8 @@ export class DefinedShapes {
       return { columns: outputs.map((name, at) => ({ name, origin: returned(shapes[0]!.columns[at]!.origin) })), exact: true };
     const origins = shapes.map(wholeRow);
     for (const parts of looseNames) {
-      if (this.setting.rules.hidesField(parts.at(-1)!)) origins.push(SENSITIVE);
+      // A parameter that is called `email` must not have every comparison in the database masked.
+      if (!implied && this.setting.rules.hidesField(parts.at(-1)!)) origins.push(SENSITIVE);
       const kinds = this.setting.isBuiltIn(parts) ? (['relation'] as const) : (['relation', 'routine'] as const);
       for (const shape of kinds.map((kind) => this.shape(kind, parts, place))) if (shape) origins.push(wholeRow(shape));
     }

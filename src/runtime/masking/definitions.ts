@@ -51,6 +51,8 @@ export interface Routine {
   readonly outputs?: readonly string[];
   /** On PostgreSQL: the schemas that it sets for its own bare names. */
   readonly searchPath?: readonly string[];
+  /** On PostgreSQL: its name, if it stands behind a usual operator or a cast, so that a statement may or may not run it. */
+  readonly implied?: string;
 }
 
 /** A name that means nothing has an empty list, and an overloaded one has several. */

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { groupBy } from '../../engines/catalog';
-import { FIRST_USER_OID } from '../../engines/postgres/function-gate';
+import { FIRST_USER } from '../../engines/postgres/user-objects';
 import { toRecords } from '../../engines/rows';
 import { outlineTree } from '../../sql/outline/tree-queries';
 import type { Query } from '../../sql/outline/outline';
@@ -27,6 +27,7 @@ interface ColumnRow {
 
 interface RoutineRow {
   n: number;
+  name: string;
   language: string;
   body: string;
   defaults: string | null;
@@ -55,10 +56,10 @@ const OWN_TYPE = sql`
   WHERE t.oid = a.atttypid`;
 
 const columnsOf = (wanted: readonly Wanted[]) => sql`
-  SELECT w.n, r.oid AS id, a.attnum AS number, a.atttypid >= ${FIRST_USER_OID} AS own_type,
+  SELECT w.n, r.oid AS id, a.attnum AS number, a.atttypid >= ${FIRST_USER} AS own_type,
     r.schema, r.parent, CASE WHEN a.attnum = 1 THEN r.view END AS view, a.attname AS name,
     pg_catalog.format_type(a.atttypid, NULL) AS type,
-    a.attfdwoptions::text AS options, CASE WHEN a.atttypid >= ${FIRST_USER_OID} THEN (${OWN_TYPE}) END AS own,
+    a.attfdwoptions::text AS options, CASE WHEN a.atttypid >= ${FIRST_USER} THEN (${OWN_TYPE}) END AS own,
     CASE WHEN a.atthasdef THEN (
       SELECT pg_catalog.pg_get_expr(d.adbin, d.adrelid) FROM pg_catalog.pg_attrdef d
       WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum AND d.adbin::text LIKE '%{VAR %') END AS generated
@@ -66,28 +67,29 @@ const columnsOf = (wanted: readonly Wanted[]) => sql`
   CROSS JOIN LATERAL (
     SELECT c.oid, (SELECT s.nspname FROM pg_catalog.pg_namespace s WHERE s.oid = c.relnamespace) AS schema,
       (SELECT i.inhparent::regclass::text FROM pg_catalog.pg_inherits i WHERE i.inhrelid = c.oid AND i.inhseqno = 1) AS parent,
-      CASE WHEN c.relkind IN ('v', 'm') AND c.oid >= ${FIRST_USER_OID} THEN pg_catalog.pg_get_viewdef(c.oid) END AS view
+      CASE WHEN c.relkind IN ('v', 'm') AND c.oid >= ${FIRST_USER} THEN pg_catalog.pg_get_viewdef(c.oid) END AS view
     FROM ${NAMED_RELATION} OFFSET 0) r
   CROSS JOIN LATERAL (
     SELECT a.attrelid, a.attnum, a.attname, a.atttypid, a.atthasdef, a.attfdwoptions FROM pg_catalog.pg_attribute a
     WHERE a.attrelid = r.oid AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum OFFSET 0) a`;
 
-/** An operator, or a cast to a type. */
-const isSymbolic = (name: readonly string[]) => /^([-+*/<>=~!@#%^&|`?]+$|::)/.test(name.at(-1)!);
 const SYNTAX = /^\([a-z]+\)$/;
-/** Looking these up would cost nearly every query a statement. */
-const USUAL_OPERATORS = /^([-+*/%^<>=&|?]|<[=>@]|>=|\|\||!?~~?\*?|[-#]>>?|@[>@?]|&&|\?[|&]|<[-=#+]>)$/;
+/** The server's own operators, and the casts that a statement need not name. */
+const USUAL_SYMBOLS = /^([-+*/%^<>=&|?]|<[=>@]|>=|\|\||!?~~?\*?|[-#]>>?|@[>@?]|&&|\?[|&]|<[-=#+]>|::)$/;
 
+/** `::name` is a cast to that type. A bare `::` is those that are implicit, or are to a type that the outline takes for plain. */
 const NAMED_OR_BEHIND_SYMBOL = sql`p.oid = ANY (ARRAY(SELECT f.oid FROM pg_catalog.pg_proc f WHERE f.proname = w.name
-  UNION ALL SELECT o.oprcode::oid FROM pg_catalog.pg_operator o WHERE o.oprname = w.name
-  UNION ALL SELECT k.castfunc FROM pg_catalog.pg_cast k JOIN pg_catalog.pg_type t ON t.oid = k.casttarget
-    WHERE w.name LIKE '::%' AND t.typname = pg_catalog.substr(w.name, 3)::name))`;
+  UNION ALL SELECT o.oprcode::oid FROM pg_catalog.pg_operator o WHERE o.oprname = w.name AND o.oid >= ${FIRST_USER}
+  UNION ALL SELECT k.castfunc FROM pg_catalog.pg_cast k WHERE w.name LIKE '::%' AND k.oid >= ${FIRST_USER}
+    AND (w.name = '::' AND (k.castcontext = 'i' OR k.casttarget < ${FIRST_USER})
+      OR (SELECT w.name::text IN ('::' || t.typname, CASE t.typname WHEN 'citext' THEN '::' END)
+        FROM pg_catalog.pg_type t WHERE t.oid = k.casttarget))))`;
 
 /** An aggregate's work is done by its transition and final functions, so those stand as its body. */
 const routinesOf = (wanted: readonly Wanted[]) => sql`
   SELECT w.n, p.* FROM ${namesAsRows(wanted.map(({ name }) => name))}
   CROSS JOIN LATERAL (
-    SELECT (SELECT l.lanname FROM pg_catalog.pg_language l WHERE l.oid = p.prolang) AS language,
+    SELECT p.proname AS name, (SELECT l.lanname FROM pg_catalog.pg_language l WHERE l.oid = p.prolang) AS language,
       CASE p.prosrc WHEN '' THEN pg_catalog.pg_get_functiondef(p.oid)
         WHEN 'aggregate_dummy' THEN (
           SELECT g.aggtransfn || ' ' || g.aggfinalfn::text FROM pg_catalog.pg_aggregate g WHERE g.aggfnoid = p.oid)
@@ -101,8 +103,8 @@ const routinesOf = (wanted: readonly Wanted[]) => sql`
       ELSE (SELECT pg_catalog.json_agg(p.proargnames[k] ORDER BY k)::text FROM pg_catalog.generate_subscripts(p.proargmodes, 1) k
         WHERE p.proargmodes[k] = 't') END AS outputs
     FROM pg_catalog.pg_proc p
-    WHERE ${wanted.some(({ name }) => isSymbolic(name)) ? NAMED_OR_BEHIND_SYMBOL : sql`p.proname = w.name`}
-      AND p.oid >= ${FIRST_USER_OID}
+    WHERE ${NAMED_OR_BEHIND_SYMBOL}
+      AND p.oid >= ${FIRST_USER}
       AND (w.schema IS NULL OR p.pronamespace = (SELECT s.oid FROM pg_catalog.pg_namespace s WHERE s.nspname = w.schema::name))
       AND (SELECT true FROM pg_catalog.pg_depend d
         WHERE d.classid = 'pg_catalog.pg_proc'::regclass AND d.objid = p.oid AND d.deptype = 'e' LIMIT 1) IS NULL
@@ -183,8 +185,7 @@ export function postgresDefinitions({ parser }: PostgresDialect, database: strin
 
   return {
     locksDefinitions: true,
-    isBuiltIn: (name) =>
-      SYNTAX.test(name.at(-1)!) || USUAL_OPERATORS.test(name.at(-1)!) || (name[0] === 'pg_catalog' && !whyRefused(name.at(-1)!)),
+    isBuiltIn: (name) => SYNTAX.test(name.at(-1)!) || (name[0] === 'pg_catalog' && !whyRefused(name.at(-1)!)),
     lookup(wanted) {
       const [relations, routines] = (['relation', 'routine'] as const).map((kind) =>
         wanted.filter((one) => one.kind === kind),
@@ -207,7 +208,11 @@ export function postgresDefinitions({ parser }: PostgresDialect, database: strin
           routines.forEach((one, index) => {
             // Such as dblink: it runs only where the owner allows it, or inside a view.
             const readsElsewhere = /SQL|server$|raw/.test(whyRefused(one.name.at(-1)!) ?? '');
-            found.set(keyOf(one), readsElsewhere ? [{ looseNames: [] }] : (bodies!.get(String(index)) ?? []).map(routine));
+            const isImplied = USUAL_SYMBOLS.test(one.name.at(-1)!);
+            const own = bodies!
+              .get(String(index))
+              ?.map((row) => ({ ...routine(row), implied: isImplied ? row.name : undefined }));
+            found.set(keyOf(one), readsElsewhere ? [{ looseNames: [] }] : (own ?? []));
           });
           return found;
         },

@@ -70,6 +70,10 @@ export class MaskRules {
     return isStatementColumn(path) && !this.columns(path);
   }
 
+  exemptsFunction(name: string): boolean {
+    return this.column([`${name}()`]) === 'exempt';
+  }
+
   /** A key inside JSON, or a field of a Redis hash or stream. */
   hidesField(name: string): boolean {
     return this.column([name]) === 'masked';

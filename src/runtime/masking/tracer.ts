@@ -62,9 +62,24 @@ export class Tracer implements Follower {
     // A RangeError, like that of a full stack, means that the statement cannot be followed.
     if ((this.steps += 1 + query.ctes.length) > MOST_STEPS) throw new RangeError('Too many steps');
     const inner = query.ctes.length > 0 ? this.withCtes(query, place, outer) : place;
-    return combined(
-      query.branches.map((branch) => ('items' in branch ? this.select(branch, inner, outer) : this.query(branch, inner, outer))),
+    const shapes = query.branches.map((branch) =>
+      'items' in branch ? this.select(branch, inner, outer) : this.query(branch, inner, outer),
     );
+    return shapes.length > 1 ? this.madeAlike(combined(shapes)) : combined(shapes);
+  }
+
+  /** A cast of the user's can run wherever a value is computed, with nothing to name it. Present if one may be sensitive. */
+  private unseenCast(): Origin | undefined {
+    const casts = this.setting.postgres ? this.defined.shape('routine', [CAST_TO], TOP) : undefined;
+    const origin = casts && wholeRow(casts);
+    return origin?.level === Level.Masked ? this.touch(origin) : undefined;
+  }
+
+  /** The server casts the branches of a union, and the columns of USING, to one type. */
+  private madeAlike(shape: Shape): Shape {
+    const origin = this.unseenCast();
+    if (!origin) return shape;
+    return { ...shape, columns: shape.columns.map(({ name }) => ({ name, origin })), rest: shape.rest && origin };
   }
 
   private withCtes(query: Query, place: Place, outer: Scope | undefined): Place {
@@ -114,7 +129,8 @@ export class Tracer implements Follower {
       if (select.mergesColumns) for (const shape of shapes) this.touch(wholeRow(shape));
       for (const condition of select.conditions) this.expression(condition, scope, place);
     }
-    return { columns, rest: rests.length > 0 ? strictest(rests) : undefined, exact: exact && rests.length === 0 };
+    const shape = { columns, rest: rests.length > 0 ? strictest(rests) : undefined, exact: exact && rests.length === 0 };
+    return select.mergesColumns ? this.madeAlike(shape) : shape;
   }
 
   /** What a star stands for, where that is known column by column. */
@@ -247,7 +263,7 @@ export class Tracer implements Follower {
   }
 
   private isExempt({ call }: Call): boolean {
-    return this.setting.rules.column([`${call}()`]) === 'exempt';
+    return this.setting.rules.exemptsFunction(call);
   }
 
   private result(call: Call, originOf: (arg: Expression) => Origin, place: Place): Origin {
@@ -273,12 +289,13 @@ export class Tracer implements Follower {
     const parameters = place.inRoutine ? [] : this.setting.parameters;
     // A function of the user's may take a document apart, however much its name is like a built-in's.
     const name = own && isTrustedName(call.call) ? RECODE : !own && call.call.startsWith(CAST_TO) ? CARRY : call.call;
-    return applied(name === call.call ? call : { ...call, call: name }, {
+    const origin = applied(name === call.call ? call : { ...call, call: name }, {
       originOf,
       parameters,
       hidesField: (key) => rules.hidesField(key),
       cut: (text) => this.cut(text),
     });
+    return own || call.args.length > 0 ? (this.unseenCast() ?? origin) : origin;
   }
 
   cut(origin: Origin): Origin {

@@ -86,7 +86,7 @@ const builtIn = (call: string, args: Expression[]): Expression => ({ call, schem
 function castOf({ arg, typeName }: TypeCast): Expression {
   const type = nameParts(typeName?.names).at(-1)!;
   const operand = expressionOf(arg!);
-  if (/^(jsonb?|jsonpath)$/.test(type)) return operand;
+  if (/^(jsonb?|jsonpath)$/.test(type)) return 'query' in operand ? { call: CARRY, args: [operand] } : operand;
   if (/^(bytea|tsvector|xml)$/.test(type)) return { call: RECODE, args: [operand] };
   const isText = type === 'text' || (type === 'varchar' && !typeName!.typmods);
   const isWritten = 'A_Const' in arg! && arg.A_Const.sval !== undefined;
