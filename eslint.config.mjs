@@ -1,4 +1,5 @@
 import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
@@ -26,7 +27,7 @@ function layerRules(layer, depth) {
   return { files: [`src/${layer}/${'*/'.repeat(depth)}*.ts`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 }
 
-export default typescript.config(
+export default defineConfig(
   { ignores: ['dist', '.cache'] },
   js.configs.recommended,
   typescript.configs.recommended,

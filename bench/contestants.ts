@@ -15,9 +15,6 @@ const PEERS = [
 const PEER_FOLDER = join(PROGRAMS_FOLDER, 'peers');
 const peer = (path) => join(PEER_FOLDER, 'node_modules', path);
 
-/** DBHub needs Node 22, so every contestant runs on it. The test editor brings one along. */
-export const NODE = parseInt(process.versions.node) >= 22 ? process.execPath : join(PROGRAMS_FOLDER, 'editor/bin/node');
-
 export function installPeers() {
   if (existsSync(peer('@bytebase/dbhub'))) return;
   mkdirSync(PEER_FOLDER, { recursive: true });
@@ -78,7 +75,7 @@ export function contestants(url) {
 
   return {
     sluice: {
-      command: [NODE, CLI, 'serve', '--url', url],
+      command: [process.execPath, CLI, 'serve', '--url', url],
       env: { SLUICE_HOME: scratchFolder() },
       query: (sql) => child('db_query', 'execute_query', { sql, max_rows: 1000 }),
       find: (question) => child('db_catalog', 'get_schema_context', { question }),
@@ -86,12 +83,12 @@ export function contestants(url) {
       names: () => child('db_catalog', 'list_tables', { limit: 5000 }),
     },
     floor: {
-      command: [NODE, floorBundle, url],
+      command: [process.execPath, floorBundle, url],
       ...byHand((sql) => ['query', { sql }], postgres),
       names: () => ['query', { sql: spacedNames(postgres) }],
     },
     dbhub: {
-      command: [NODE, ...dbhubConfig(url), '--transport', 'stdio'],
+      command: [process.execPath, ...dbhubConfig(url), '--transport', 'stdio'],
       query: (sql) => ['execute_sql', { sql }],
       find: (word) => ['search_objects', { object_type: 'table', pattern: `%${word}%` }],
       describe: (table) => ['search_objects', { object_type: 'table', pattern: table, detail_level: 'full' }],
@@ -99,11 +96,11 @@ export function contestants(url) {
     },
     reference: postgres
       ? {
-          command: [NODE, peer('@modelcontextprotocol/server-postgres/dist/index.js'), url],
+          command: [process.execPath, peer('@modelcontextprotocol/server-postgres/dist/index.js'), url],
           ...byHand((sql) => ['query', { sql }], true),
         }
       : {
-          command: [NODE, peer('@benborla29/mcp-server-mysql/dist/index.js')],
+          command: [process.execPath, peer('@benborla29/mcp-server-mysql/dist/index.js')],
           env: variables('MYSQL_', 'HOST', 'PORT', 'USER', 'PASS', 'DB'),
           ...byHand((sql) => ['mysql_query', { sql }], false),
         },

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CLI } from '../test/clients/command';
 import { freePort, scratchFolder, startProcess } from '../test/servers/process';
-import { dbhubConfig, NODE } from './contestants';
+import { dbhubConfig } from './contestants';
 import { figure, median, printRow } from './measure';
 
 const CLIENTS = 64;
@@ -30,7 +30,7 @@ export async function overHttp(url, { seconds = 60, protocols = [VERSION, '2025-
     for (const [name, contestant] of Object.entries(contestants)) {
       const port = await freePort();
       const server = await startProcess(
-        NODE,
+        process.execPath,
         [...contestant.args, '--transport', 'http', '--host', '127.0.0.1', '--port', port],
         {
           cwd: home,

@@ -4,7 +4,7 @@ import { CLI } from '../test/clients/command';
 import { startEditor } from '../test/clients/editor';
 import { freePort, scratchFolder, startProcess } from '../test/servers/process';
 import { launch } from './client';
-import { contestants, NODE } from './contestants';
+import { contestants } from './contestants';
 
 /** The longest that the extension host's thread was held since the last call of this, less its wait for a free core. */
 export const longestBlock = (editor) =>
@@ -39,7 +39,7 @@ export async function openInterfaces(url, files) {
   ];
   const [stdio, http, editor] = await Promise.all([
     launch(contestants(url).sluice),
-    startProcess(NODE, serveHttp, { env, ready: () => fetch(`${address}/live`) }),
+    startProcess(process.execPath, serveHttp, { env, ready: () => fetch(`${address}/live`) }),
     startEditor({ connections: { bench: { url, access: 'read' } }, files }),
   ]);
   const headers = {
@@ -60,7 +60,7 @@ export async function openInterfaces(url, files) {
       return (await fetch(`${address}/mcp`, { method: 'POST', headers, body })).text();
     },
     command: (name, child, args) =>
-      promisify(execFile)(NODE, [CLI, 'call', `${name}.${child}`, JSON.stringify(args), '--url', url], {
+      promisify(execFile)(process.execPath, [CLI, 'call', `${name}.${child}`, JSON.stringify(args), '--url', url], {
         env,
         maxBuffer: 1e8,
       }).catch(() => {}),

@@ -1,10 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { installProgram } from '../test/servers/programs';
 import { startSqlServer } from '../test/servers/sql-servers';
 import { everyChild } from './children';
-import { installPeers, NODE } from './contestants';
+import { installPeers } from './contestants';
 import { createBigTable, createManyTables, createReader, ROOMY } from './data';
 import { inEditor } from './editor';
 import { overHttp } from './http';
@@ -32,7 +31,7 @@ async function main() {
   if (unknown) throw new Error(`There is no part ${unknown}. The parts are ${Object.keys(PARTS).join(', ')} and children.`);
   ['postgres', 'mysql', 'redis', 'editor'].forEach(installProgram);
   installPeers();
-  console.log(`${cpus().length} × ${cpus()[0].model}, Node ${execFileSync(NODE, ['-v'], { encoding: 'utf8' })}`);
+  console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}\n`);
 
   const parts = wanted.filter((part) => part in PARTS);
   for (const engine of parts.length > 0 ? (options.engine ?? ['postgres', 'mysql']) : []) {

@@ -11,7 +11,8 @@ const ASSETS = [
 ];
 
 const common = { bundle: true, minify: true, logLevel: 'warning', legalComments: 'none', metafile: true, outdir: 'dist' };
-const forNode = { ...common, platform: 'node', target: 'node20', loader: { '.sql': 'text' }, external: ['vscode', 'pg-native'] };
+// The editor runs all of this, the command too, on a Node of its own.
+const forNode = { ...common, platform: 'node', target: 'node22', loader: { '.sql': 'text' }, external: ['vscode', 'pg-native'] };
 
 /** A package behind `import()` becomes a file of its own, so that it is not even parsed until its first use. */
 const lazyPackages = {};
@@ -71,7 +72,7 @@ const results = await Promise.all([
   build({
     ...common,
     entryPoints: Object.fromEntries(pages),
-    target: 'es2022',
+    target: 'es2024',
     loader: { '.ttf': 'file' },
     assetNames: 'webview/[name]',
   }),

@@ -14,5 +14,5 @@ requireCompiled('./command.js');
 // and spoil the compiled code that is kept.
 setTimeout(() => {
   setFlagsFromString('--minimum-invocations-after-ic-update=50');
-  setFlagsFromString(parseInt(process.versions.v8) >= 12 ? '--invocation-count-for-turbofan=30' : '--interrupt-budget=8192');
+  setFlagsFromString('--invocation-count-for-turbofan=30');
 }, WARM_AFTER_MS + 500).unref();

@@ -1,13 +1,17 @@
 import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { after, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listenForAgents } from '../../src/runtime/attach/editor-socket';
 import { CLI } from '../clients/command';
 import { scratchFolder } from '../servers/process';
+import { PROGRAMS_FOLDER } from '../servers/programs';
 
+const EDITOR_NODE = join(PROGRAMS_FOLDER, 'editor/bin/node');
 const CALL = { name: 'db_catalog', arguments: { child_tool: 'list_connections' } };
 const request = (id, method, params) => JSON.stringify({ jsonrpc: '2.0', id, method, params });
 const envelope = (version) => ({
@@ -15,8 +19,8 @@ const envelope = (version) => ({
   'io.modelcontextprotocol/clientCapabilities': {},
 });
 
-function start(flags = ['--url', 'sample:'], home = scratchFolder()) {
-  const child = spawn(process.execPath, [CLI, 'serve', ...flags], { env: { SLUICE_HOME: home } });
+function start(flags = ['--url', 'sample:'], home = scratchFolder(), node = process.execPath) {
+  const child = spawn(node, [CLI, 'serve', ...flags], { env: { SLUICE_HOME: home } });
   after(() => child.kill());
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   const next = async () => JSON.parse((await lines.next()).value);
@@ -55,18 +59,23 @@ test('messages may come in pieces, together, with CRLF or among other lines', as
   assert.deepEqual(new Set([(await next()).id, (await next()).id]), new Set(['茶', 2]));
 });
 
-test('a call that cannot be handed to the editor fails alone', async () => {
-  const home = scratchFolder();
-  const editor = await listenForAgents(home, async () => ({ envelope: { mode: 'result' }, text: 'From the editor' }));
-  after(() => editor.dispose());
-  const { child, next, ask } = await startOlder(['--attach'], home);
-  const deep = request(1, 'tools/call', CALL).replace('"list_connections"', '['.repeat(50_000) + ']'.repeat(50_000));
-  child.stdin.write(`${deep}\n`);
-  // From Node 25 on, writing JSON takes no stack, so there the call gets through.
-  const { error, result } = await next();
-  assert.equal(error?.code ?? result.content[0].text, parseInt(process.versions.node) < 25 ? -32603 : 'From the editor');
-  assert.equal((await ask(2, 'tools/call', CALL)).result.content[0].text, 'From the editor');
-});
+// The editor's Node runs out of stack while it writes such JSON.
+for (const [outcome, node, expected] of [
+  ['reaches the editor', process.execPath, 'From the editor'],
+  ["fails alone on the editor's own Node", EDITOR_NODE, -32603],
+]) {
+  test(`a deeply nested call ${outcome}`, { skip: !existsSync(node) && "needs conda-forge's editor" }, async () => {
+    const home = scratchFolder();
+    const editor = await listenForAgents(home, async () => ({ envelope: { mode: 'result' }, text: 'From the editor' }));
+    after(() => editor.dispose());
+    const { child, next, ask } = await startOlder(['--attach'], home, node);
+    const deep = request(1, 'tools/call', CALL).replace('"list_connections"', '['.repeat(50_000) + ']'.repeat(50_000));
+    child.stdin.write(`${deep}\n`);
+    const { error, result } = await next();
+    assert.equal(error?.code ?? result.content[0].text, expected);
+    assert.equal((await ask(2, 'tools/call', CALL)).result.content[0].text, 'From the editor');
+  });
+}
 
 test('a message without end stops the server, which says why', async () => {
   const { child } = await startOlder();

@@ -7,7 +7,6 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { join } from 'node:path';
 import { after, before, describe, test } from 'node:test';
-import { NODE } from '../../bench/contestants';
 import { sluice } from '../clients/command';
 import { serve } from '../clients/mcp';
 import { makeCertificates } from '../servers/certificates';
@@ -257,7 +256,7 @@ describe('the HTTP service', needs('postgres'), () => {
     assert.match((await client.readResource({ uri: 'sluice://table/shop/orders' })).contents[0].text, /customer_id/);
   });
 
-  test('passes the conformance scenarios that apply', needs('editor'), async () => {
+  test('passes the conformance scenarios that apply', async () => {
     const suite = join(__dirname, '../../node_modules/@modelcontextprotocol/conformance/dist/index.js');
     const both = ['tools-list', 'resources-list', 'prompts-list', 'dns-rebinding-protection'];
     const scenarios = {
@@ -267,7 +266,7 @@ describe('the HTTP service', needs('postgres'), () => {
     for (const [version, names] of Object.entries(scenarios)) {
       const folder = scratchFolder();
       const args = ['server', '--url', open.url, '--suite', 'all', '--spec-version', version, '--timeout', '5000', '-o', folder];
-      await once(execFile(NODE, [suite, ...args], { maxBuffer: 1e8 }), 'close');
+      await once(execFile(process.execPath, [suite, ...args], { maxBuffer: 1e8 }), 'close');
       for (const name of names) {
         const results = readdirSync(folder).find((entry) => entry.match(`^server-${name}-\\d`));
         const checks = JSON.parse(readFileSync(join(folder, results, 'checks.json'), 'utf8'));
