@@ -131,17 +131,6 @@ export async function onlyInternalCatalog() {
   return [{ name: INTERNAL_CATALOG, type: INTERNAL_CATALOG, current: true }];
 }
 
-export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
-
 /** Reads `a.b`, with either part quoted or not. Nothing where the text is not of that form. */
 export function splitQualified(text: string): { owner?: string; name: string } | undefined {
   const part = '("(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`]+)';

@@ -84,16 +84,13 @@ export class Pool {
   }
 
   private async waitForPlace(waitMs: number, signal: AbortSignal | undefined): Promise<void> {
-    let admit!: () => void;
-    let timer: NodeJS.Timeout | undefined;
-    const place = new Promise<void>((resolve, reject) => {
-      this.waiting.add((admit = resolve));
-      const message = `All ${this.size()} connections to the server stayed busy for ${waitMs} ms.`;
-      timer = setTimeout(
-        () => reject(new SluiceError(POOL_EXHAUSTED, message, { hint: 'Try again when a query has ended.' })),
-        waitMs,
-      );
-    });
+    const { promise: place, resolve: admit, reject } = Promise.withResolvers<void>();
+    this.waiting.add(admit);
+    const message = `All ${this.size()} connections to the server stayed busy for ${waitMs} ms.`;
+    const timer = setTimeout(
+      () => reject(new SluiceError(POOL_EXHAUSTED, message, { hint: 'Try again when a query has ended.' })),
+      waitMs,
+    );
     try {
       await unlessCancelled(place, signal);
     } catch (error) {

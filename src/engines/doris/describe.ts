@@ -1,7 +1,7 @@
 import { lex } from '../../sql/doris/lexer';
 import { isSymbol, isWord, matchParentheses } from '../../sql/mysql/tokens';
 import { sql } from '../../sql/template';
-import { groupBy, type Index, type Reader, type Table, type TableColumn, type TableDetail } from '../catalog';
+import type { Index, Reader, Table, TableColumn, TableDetail } from '../catalog';
 import { unlessRefused } from '../refusals';
 import { propertiesIn } from './properties';
 import { fieldsOf, isYes, type Fields } from './records';
@@ -23,7 +23,7 @@ export async function describeOne(reader: Reader, table: Table): Promise<TableDe
   const [created] = (await unlessRefused(fieldsOf(reader, sql`SHOW CREATE TABLE ${name}`))) ?? [];
   const { key, properties } = readDefinition(Object.values(created ?? {})[1] ?? '');
   const listed = (await unlessRefused(fieldsOf(reader, sql`SHOW INDEX FROM ${name}`))) ?? [];
-  const indexes = [...groupBy(listed, (row) => row.key_name ?? '')].map(([name, rows]): Index => {
+  const indexes = [...Map.groupBy(listed, (row) => row.key_name ?? '')].map(([name, rows]): Index => {
     const columns = rows.flatMap((row) => row.column_name?.split(',') ?? []);
     if (rows[0]!.properties) properties[`index ${name}`] = rows[0]!.properties;
     return { name, columns, unique: rows[0]!.non_unique === '0', primary: false, type: rows[0]!.index_type ?? '' };
@@ -36,7 +36,7 @@ export async function describeOne(reader: Reader, table: Table): Promise<TableDe
 /** Every table of a database, with what the schema index needs. */
 export async function describeAll(reader: Reader, place: Place): Promise<TableDetail[]> {
   const facts = await tableFacts(reader, place);
-  const columns = groupBy((await columnsIn(reader, place)) ?? [], (row) => row.table_name ?? '');
+  const columns = Map.groupBy((await columnsIn(reader, place)) ?? [], (row) => row.table_name ?? '');
   const details: TableDetail[] = [];
   for (const table of await tablesIn(reader, place)) {
     const rows = columns.get(table.name)?.sort((a, b) => Number(a.ordinal_position) - Number(b.ordinal_position));

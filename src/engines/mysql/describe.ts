@@ -1,5 +1,5 @@
 import { sql } from '../../sql/template';
-import { groupBy, type Reader, type Size, type Table, type TableColumn, type TableDetail } from '../catalog';
+import type { Reader, Size, Table, TableColumn, TableDetail } from '../catalog';
 import { mapInSlices } from '../slices';
 import { inScope, SIZE_FIELDS, sqlNameOf, TABLE_FIELDS, tableId, toTable, type TableRow } from './tables';
 
@@ -61,11 +61,11 @@ export async function describeTables(reader: Reader, table?: Table): Promise<Tab
 
   // Sorting here spares the server a temporary table.
   const byTable = <Row extends Owned & { place?: number }>(rows: Row[]) =>
-    groupBy(
+    Map.groupBy(
       rows.sort((a, b) => (a.place ?? 0) - (b.place ?? 0)),
       (row) => tableId(row.db, row.owner),
     );
-  const byName = <Row extends Owned>(rows: Row[] = []) => [...groupBy(rows, (row) => row.name)];
+  const byName = <Row extends Owned>(rows: Row[] = []) => [...Map.groupBy(rows, (row) => row.name)];
   const [columnsOf, indexesOf, keysOf, partitioningOf] = [
     byTable(columns),
     byTable(indexes),

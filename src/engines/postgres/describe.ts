@@ -1,5 +1,5 @@
 import { sql } from '../../sql/template';
-import { groupBy, type Reader, type Size, type Table, type TableDetail } from '../catalog';
+import type { Reader, Size, Table, TableDetail } from '../catalog';
 import { mapInSlices } from '../slices';
 import {
   listed,
@@ -100,7 +100,7 @@ export async function describeTables(reader: Reader, major: number, table?: Tabl
     table ? storageOf(table) : sql`SELECT WHERE false`,
   );
 
-  const byTable = <Row extends { id: string }>(rows: Row[]) => groupBy(rows, (row) => row.id);
+  const byTable = <Row extends { id: string }>(rows: Row[]) => Map.groupBy(rows, (row) => row.id);
   const [columnsOf, indexesOf, keysOf] = [byTable(columns), byTable(indexes), byTable(keys)];
   const names = (json: string) => JSON.parse(json) as string[];
   return mapInSlices(tables, (row) => ({

@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { groupBy } from '../../engines/catalog';
 import { countOf } from '../amounts';
 import { tooltipOf } from '../plain-text';
 import type { Sluice } from '../sluice';
@@ -42,7 +41,7 @@ export function registerAgentMark(sluice: Sluice, log: CallLog): void {
 }
 
 function summaryOf(calls: readonly LoggedCall[]): string {
-  const sources = groupBy(
+  const sources = Map.groupBy(
     calls,
     ({ start }) => `${start.identity} through ${start.surface} on ${start.connection ?? 'no connection'}`,
   );

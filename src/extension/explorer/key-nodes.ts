@@ -1,4 +1,3 @@
-import { groupBy } from '../../engines/catalog';
 import { show } from '../../runtime/redis/cells';
 import { quoteArgument, type Bytes } from '../../sql/redis/quoting';
 import type { Answered } from '../backend-thread';
@@ -47,7 +46,7 @@ export async function keyNodes(place: Place, prefix: Bytes = ''): Promise<TreeNo
 
 function grouped(place: Place, prefix: Bytes, keys: readonly KeyFacts[], complete: boolean): TreeNode[] {
   const folderOf = ({ name }: KeyFacts) => /^[^:]*:/.exec(name.slice(prefix.length))?.[0] ?? '';
-  const groups = groupBy(keys, folderOf);
+  const groups = Map.groupBy(keys, folderOf);
   const folders = [...groups].filter(([part]) => part !== '').sort(([a], [b]) => byName(a, b));
   const leaves = (groups.get('') ?? []).sort((a, b) => byName(a.name, b.name));
   const nodes = [

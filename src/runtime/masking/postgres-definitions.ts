@@ -1,5 +1,4 @@
 import { LRUCache } from 'lru-cache';
-import { groupBy } from '../../engines/catalog';
 import { FIRST_USER } from '../../engines/postgres/user-objects';
 import { toRecords } from '../../engines/rows';
 import { outlineTree } from '../../sql/outline/tree-queries';
@@ -198,7 +197,7 @@ export function postgresDefinitions({ parser }: PostgresDialect, database: strin
         read(results) {
           const found: Definitions = new Map();
           const rowsOf = <Row extends { n: number }>(at: number) =>
-            groupBy(toRecords<Row>(results.at(at)!), (row) => String(row.n - 1));
+            Map.groupBy(toRecords<Row>(results.at(at)!), (row) => String(row.n - 1));
           const columns = relations.length > 0 ? rowsOf<ColumnRow>(0) : undefined;
           const bodies = routines.length > 0 ? rowsOf<RoutineRow>(-1) : undefined;
           relations.forEach((one, index) => {

@@ -1,4 +1,3 @@
-import { groupBy } from '../../engines/catalog';
 import { ANY_NAME, type Item } from '../../sql/outline/outline';
 import { doubted, strictest, unnamed, type Origin, type Output, type Shape } from './origin';
 import { rowValue } from './row-values';
@@ -126,7 +125,7 @@ function byName(shape: Shape, fold: Naming['fold']): ReadonlyMap<string, readonl
   if (!indexes.has(shape))
     indexes.set(
       shape,
-      groupBy(
+      Map.groupBy(
         shape.columns.filter(({ name }) => name),
         ({ name }) => fold(name!),
       ),

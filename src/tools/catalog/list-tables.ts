@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { groupBy } from '../../engines/catalog';
 import { SQL_ENGINES } from '../../engines/session';
 import { distinct, pattern, scope } from '../arguments';
 import { defineChild } from '../child';
@@ -42,7 +41,7 @@ export const listTables = defineChild({
       return outline({ ...list, items }, metadata);
     }
     // A name that holds a space is quoted, so spaces can separate them, at no cost in tokens.
-    const lines = [...groupBy(list.items, (table) => table.type)].map(
+    const lines = [...Map.groupBy(list.items, (table) => table.type)].map(
       ([type, tables]) => `${type}s: ${escapeText(tables.map((table) => table.sql_name).join(' '))}`,
     );
     return [...lines, listFooter(list, metadata, 'name')].join('\n');

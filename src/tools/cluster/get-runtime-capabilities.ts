@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { groupBy } from '../../engines/catalog';
 import { nodeVersions } from '../../engines/doris/nodes';
 import { SQL_ENGINES } from '../../engines/session';
 import { CERTIFIED_VERSIONS, isCertified, MINIMUM_VERSIONS } from '../../runtime/capabilities/certification';
@@ -45,7 +44,7 @@ export const getRuntimeCapabilities = defineChild({
         if (excess.length > 0) warnings.push(`The account is more privileged than an agent needs: it ${excess.join('; it ')}.`);
         if (unreviewed) warnings.push('The account may not read its own rules, so whether it can write is not known.');
         const observations = connection.snapshot.observations();
-        const byStatus = groupBy(observations, ([, observation]) => observation.status);
+        const byStatus = Map.groupBy(observations, ([, observation]) => observation.status);
         const nodes = server.engine === 'doris' ? await nodeVersions(database.reader()) : undefined;
         const certified = isCertified(server);
         return {

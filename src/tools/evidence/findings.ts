@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { groupBy } from '../../engines/catalog';
 import { SEVERITIES } from '../../plan/findings/finding';
 import { escapeText } from '../text/escape';
 import { fields, type Fields } from './records';
@@ -20,7 +19,7 @@ export type Finding = z.output<typeof findingSchema>;
 
 /** The worst come first. Past ten of a kind, the tenth counts the rest. */
 export const findings = z.array(findingSchema).transform((all) =>
-  [...groupBy(all, ({ code }) => code).values()]
+  [...Map.groupBy(all, ({ code }) => code).values()]
     .flatMap((kind) => {
       const [shown, more] = [kind.slice(0, MOST_OF_A_KIND), kind.length - MOST_OF_A_KIND];
       return more > 0 ? shown.with(-1, { ...shown.at(-1)!, evidence: { ...shown.at(-1)!.evidence, more_alike: more } }) : shown;

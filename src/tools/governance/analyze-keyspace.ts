@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { groupBy } from '../../engines/catalog';
 import { show } from '../../runtime/redis/cells';
 import { sampleKeys, type KeyFacts } from '../../runtime/redis/keys';
 import { timeout_ms } from '../arguments';
@@ -41,7 +40,7 @@ export const analyzeKeyspace = defineChild({
         const sampled = shards.flatMap(({ keys, size }) => keys.map((key) => ({ ...key, weight: size / keys.length })));
         const total = figuresOf(sampled);
         if (sampled.length > 0 && total.memory_bytes === null) context.warnings.push('The account may not run MEMORY USAGE.');
-        const groups = [...groupBy(sampled, ({ name }) => prefixOf(name, args))].map(([prefix, keys]) => ({
+        const groups = [...Map.groupBy(sampled, ({ name }) => prefixOf(name, args))].map(([prefix, keys]) => ({
           prefix,
           ...figuresOf(keys),
           sampled_keys: keys.length,

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { groupBy } from '../../engines/catalog';
 import { isSecretName } from '../../engines/doris/listings';
 import { fieldsOf } from '../../engines/doris/records';
 import { sql } from '../../sql/template';
@@ -37,7 +36,7 @@ export const listAiResources = defineChild({
       async run(args, context) {
         const { database } = context;
         const rows = (await fieldsOf(database.reader(), RESOURCES)).filter((row) => /^(ai|llm)$/i.test(row.resourcetype ?? ''));
-        const resources = [...groupBy(rows, (row) => row.name ?? '')].map(([name, properties]) => {
+        const resources = [...Map.groupBy(rows, (row) => row.name ?? '')].map(([name, properties]) => {
           const entries = properties.map(
             ({ item = '', value = '' }) => [item.toLowerCase().replace(/^(ai|llm)\./, ''), value] as const,
           );

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { groupBy } from '../../engines/catalog';
 import { POSTGRES_FAMILY } from '../../engines/session';
 import { EVIDENCE_UNSUPPORTED, LINEAGE_UNAVAILABLE, NO_NATIVE_LINEAGE } from '../../errors/reasons/operations';
 import { SluiceError } from '../../errors/sluice-error';
@@ -138,7 +137,7 @@ function traced(tracer: Tracer) {
       node(edge.target_object, edge.target_column),
     ];
     const keyOf = ({ source_event_id, query_id, observed_at, ...edge }: ColumnEdge) => JSON.stringify(edge);
-    const newest = [...groupBy(all, keyOf).values()].map(([edge]) => edge!);
+    const newest = [...Map.groupBy(all, keyOf).values()].map(([edge]) => edge!);
     // Where a statement's columns are not known, it may carry this one.
     const vague = (edge: ColumnEdge) => edge.unread || (edge.evidence_type === 'native_event' && edge.source_column === null);
     const relevant = column === null ? newest : newest.filter((edge) => edge.source_column !== null || vague(edge));

@@ -1,4 +1,4 @@
-import { groupBy, type Scope } from '../../engines/catalog';
+import type { Scope } from '../../engines/catalog';
 import { READABLE, RELATIONS, USER_SCHEMA } from '../../engines/postgres/relations';
 import { SluiceError } from '../../errors/sluice-error';
 import { Unreadable } from '../../sql/lineage/model';
@@ -37,7 +37,7 @@ export async function postgresFlows(context: Context, scope: Scope): Promise<Flo
   const oids = new Map<string, string>();
   const named = (oid: string, ...parts: string[]) => (oids.set(idOf(parts), oid), idOf(parts));
   const oidsOf = (ids: Iterable<string>) => sql`${`{${[...ids].flatMap((id) => oids.get(id) ?? []).join()}}`}::oid[]`;
-  const flows = [...groupBy(links, (link) => `${link.kind} ${link.target_id}`).values()].map((group): Flow => {
+  const flows = [...Map.groupBy(links, (link) => `${link.kind} ${link.target_id}`).values()].map((group): Flow => {
     const { kind, target_id, target_schema, target } = group[0]!;
     return {
       kind,

@@ -1,4 +1,3 @@
-import { groupBy } from '../../engines/catalog';
 import type { Server } from '../../engines/session';
 import { SluiceError } from '../../errors/sluice-error';
 import { lex } from '../../sql/doris/lexer';
@@ -57,7 +56,7 @@ export class StatementFlows implements Flows {
 
   async columnsOf(ids: ReadonlySet<string>) {
     const columns = new Map<string, string[]>();
-    for (const tables of groupBy([...ids].map(partsOf), (parts) => idOf(parts.slice(0, -1))).values()) {
+    for (const tables of Map.groupBy([...ids].map(partsOf), (parts) => idOf(parts.slice(0, -1))).values()) {
       const place = tables[0]!.slice(0, -1);
       const catalog = place.at(-2) === this.context.database.server.currentCatalog ? undefined : place.at(-2);
       const statement = sql`
@@ -65,7 +64,7 @@ export class StatementFlows implements Flows {
         WHERE TABLE_SCHEMA = ${place.at(-1) ?? ''} AND TABLE_NAME IN (${joined(tables.map((parts) => parts.at(-1)!))})`;
       const rows = await readOptional(this.context, 'information_schema.columns', statement);
       rows.sort((a, b) => Number(a.ordinal_position) - Number(b.ordinal_position));
-      for (const [id, group] of groupBy(rows, (row) => idOf([...place, String(row.table_name)]))) {
+      for (const [id, group] of Map.groupBy(rows, (row) => idOf([...place, String(row.table_name)]))) {
         columns.set(
           id,
           group.map((row) => String(row.column_name)),

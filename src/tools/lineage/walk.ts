@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { groupBy } from '../../engines/catalog';
 import type { Direction } from './flows';
 
 export const MOST_EDGES = 500;
@@ -32,7 +31,7 @@ export function walk<Edge>(
   const steps = new Map<Edge, Step<Edge>>();
   for (const direction of reach.direction === 'both' ? (['upstream', 'downstream'] as const) : [reach.direction]) {
     const [near, far] = direction === 'upstream' ? ([1, 0] as const) : ([0, 1] as const);
-    const leaving = groupBy(edges, (edge) => ends(edge)[near]);
+    const leaving = Map.groupBy(edges, (edge) => ends(edge)[near]);
     const paths = new Map(starts.map((start) => [start, [start]]));
     for (const [node, path] of paths) {
       for (const edge of path.length <= reach.depth ? (leaving.get(node) ?? []) : []) {

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { groupBy } from '../../engines/catalog';
 import { DEPENDENCIES_UNAVAILABLE } from '../../errors/reasons/operations';
 import { scope, table } from '../arguments';
 import type { Context } from '../child';
@@ -50,7 +49,7 @@ function walked(flowsOf: (context: Context, args: Arguments, root: string, reach
     const linkOf = ({ edge: { source, flow } }: (typeof steps)[number]) =>
       JSON.stringify([source, flow.target, flow.kind === 'foreign_key']);
     const steps = walkFlows(flows, target, reach);
-    const links = [...groupBy(steps, linkOf).values()];
+    const links = [...Map.groupBy(steps, linkOf).values()];
     const shown = links.slice(0, MOST_EDGES);
     const edges = shown.map((link) => {
       const { source, flow } = link[0]!.edge;

@@ -1,4 +1,3 @@
-import { groupBy } from '../../engines/catalog';
 import { INDEX_NOT_FOUND } from '../../errors/reasons/search';
 import { SluiceError } from '../../errors/sluice-error';
 import type { Context } from '../child';
@@ -22,7 +21,7 @@ export async function searchableColumns(args: ColumnsArguments, context: Context
   const tables = args.table
     ? [await subjectOf(context, { ...args, table: args.table })]
     : (await database.schemaIndex(args)).tables;
-  const byTable = groupBy(await engineFor(server).indexes(context, tables), (index) => index.tableId);
+  const byTable = Map.groupBy(await engineFor(server).indexes(context, tables), (index) => index.tableId);
   const items = tables
     .toSorted((a, b) => a.sqlName.localeCompare(b.sqlName))
     .flatMap((table) =>

@@ -1,4 +1,3 @@
-import { groupBy } from '../../../engines/catalog';
 import { identifier, joined, sql } from '../../../sql/template';
 import type { Context } from '../../child';
 import { AUDIT_LOG, AUDIT_SOURCE, auditColumns, principalOf, SUCCEEDED, within } from '../../evidence/doris-audit';
@@ -59,7 +58,7 @@ export async function dorisAccess(
     return concerns(context, row, objects, filter) ? [{ row, names: names[group_by] }] : [];
   });
   const shares = matched.flatMap(({ row, names }) => names.map((name): Row => ({ ...row, name })));
-  const groups = [...groupBy(shares, (row) => String(row.name))].map(([group, parts]) => {
+  const groups = [...Map.groupBy(shares, (row) => String(row.name))].map(([group, parts]) => {
     const total = (name: string) => sum(parts.map((row) => row[name]));
     return {
       group,

@@ -1,4 +1,4 @@
-import { groupBy, type TableDetail } from '../../../engines/catalog';
+import type { TableDetail } from '../../../engines/catalog';
 import { inScope } from '../../../engines/mysql/tables';
 import { sql } from '../../../sql/template';
 import { sizeFields } from '../../catalog/table-fields';
@@ -28,7 +28,7 @@ export async function mysqlStorage(context: Context, table: TableDetail, args: S
   const counts = parts.length > 0 ? await optional(context, indexReads(context, table)) : undefined;
   const listing = () => consult(context, 'information_schema.partitions', () => reader.server.catalog.partitions(reader, table));
   const partitions = args.include_partitions ? await optional(context, listing()) : undefined;
-  const uses = [...groupBy(parts, (row) => String(row.index_name))].map(([name, rows]) => {
+  const uses = [...Map.groupBy(parts, (row) => String(row.index_name))].map(([name, rows]) => {
     const first = rows[0]!;
     const columns = rows.map((row) => String(row.column_name ?? row.expression));
     const visible = first.is_visible !== 'NO' && first.ignored !== 'YES';

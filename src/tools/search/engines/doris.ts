@@ -1,4 +1,4 @@
-import { groupBy, type TableDetail } from '../../../engines/catalog';
+import type { TableDetail } from '../../../engines/catalog';
 import { propertiesIn } from '../../../engines/doris/properties';
 import { fieldsOf } from '../../../engines/doris/records';
 import { ROW_KEY_REQUIRED, TEXT_INDEX_REQUIRED } from '../../../errors/reasons/search';
@@ -43,7 +43,7 @@ export const dorisSearch: SearchEngine = {
 async function indexesOf(context: Context, table: TableDetail): Promise<SearchIndex[]> {
   const rows = await fieldsOf(context.database.reader(), sql`SHOW INDEX FROM ${fullName(context, table)}`);
   const searchable = rows.filter((row) => /^(inverted|ann)$/i.test(row.index_type ?? ''));
-  return [...groupBy(searchable, (row) => row.key_name ?? '')].map(([name, parts]) => {
+  return [...Map.groupBy(searchable, (row) => row.key_name ?? '')].map(([name, parts]) => {
     const { index_type, comment } = parts[0]!;
     const properties = propertiesIn(parts[0]!.properties);
     const type = index_type!.toUpperCase();

@@ -1,4 +1,3 @@
-import { groupBy } from '../../../engines/catalog';
 import type { Relationship } from './formats';
 import type { View } from './visibility';
 
@@ -6,7 +5,7 @@ import type { View } from './visibility';
 export function joinPaths({ relationships }: View, datasets: Iterable<string>) {
   const [first, ...rest] = datasets;
   const ends = relationships.flatMap((link) => [link.from, link.to].map((end) => ({ end, link })));
-  const touching = groupBy(ends, ({ end }) => end);
+  const touching = Map.groupBy(ends, ({ end }) => end);
   const [reached, links, warnings] = [new Set([first]), new Set<Relationship>(), new Set<string>()];
   for (const start of rest) {
     const routes = new Map([[start, { path: [] as Relationship[], ways: 1 }]]);
