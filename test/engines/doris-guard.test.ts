@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { SluiceError } from '../../src/errors/sluice-error';
 import { dorisDialect } from '../../src/sql/doris/dialect';
 import { casesFor, needsShared, readLines, SHARED } from '../cases/load';
@@ -141,10 +141,10 @@ const PIECES = [
 const hostile = fc
   .tuple(...[0, 1].map(() => fc.array(fc.constantFrom(...PIECES), { maxLength: 5 }).map((pieces) => pieces.join(''))))
   .map(([before, after]) => `SELECT 1, ${before}; SELECT 2 ${after}`);
-const survivors = (runs) => fc.sample(hostile, { numRuns: runs, seed: 7 }).filter((text) => accepted(text));
+const survivors = async (runs) => (await fc.sample(hostile, { numRuns: runs, seed: 7 })).filter((text) => accepted(text));
 
-test('no accepted text is two statements under any reading', () => {
-  const texts = survivors(30_000);
+test('no accepted text is two statements under any reading', async () => {
+  const texts = await survivors(30_000);
   assert.ok(texts.length > 500);
   for (let bits = 0; bits < 16; bits++) {
     const reading = { nested: !(bits & 1), continued: !(bits & 2), raw: !(bits & 4), backslashes: !(bits & 8) };
@@ -155,14 +155,14 @@ test('no accepted text is two statements under any reading', () => {
   }
 });
 
-test('any parameter stays one literal with its own value', () => {
+test('any parameter stays one literal with its own value', async () => {
   const value = fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: fc.constantFrom(...PIECES, '\0') }));
   const holds = (text) => {
     const sent = accepted('SELECT ?', { parameters: [text] });
     for (const backslashes of [true, false]) assert.equal(splitStatements(sent, { backslashes })[0].length, 3);
     assert.equal(unquote(sent.slice(7)), text);
   };
-  fc.assert(fc.property(value, holds), { seed: 7, numRuns: 2000 });
+  await fc.assert(fc.property(value, holds), { seed: 7, numRuns: 2000 });
 });
 
 describeOnEngines(
@@ -184,7 +184,7 @@ describeOnEngines(
       assert.equal(await resultsOf('SELECT 1; SELECT 2'), 2);
       for (const mode of ['', 'NO_BACKSLASH_ESCAPES']) {
         await resultsOf(`SET sql_mode = '${mode}'`);
-        for (const text of survivors(10_000)) {
+        for (const text of await survivors(10_000)) {
           for (const form of [text, accepted(text)]) assert.equal(await resultsOf(form), 1, JSON.stringify([form, mode]));
         }
       }

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { before, describe, test } from 'node:test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { quoteArgument, splitCommand } from '../../src/sql/redis/quoting';
 import { casesFor } from '../cases/load';
 import { serve } from '../clients/mcp';
@@ -46,7 +46,7 @@ const FILL = `for n = 1, ARGV[1] do redis.call('HSET', 'big:hash', 'f' .. n, n) 
   for n = 1, 100001 do redis.call('SADD', 'big:numbers', n) end
   redis.call('SETRANGE', 'big:string', 30000000, 'end'); redis.call('HSET', 'big:field', 'f', string.rep('x', 30000000))`;
 
-test('any bytes survive quoting', () => {
+test('any bytes survive quoting', async () => {
   const holds = (bytes) => {
     const value = Buffer.from(bytes).toString('latin1');
     assert.deepEqual(
@@ -54,7 +54,7 @@ test('any bytes survive quoting', () => {
       ['GET', value],
     );
   };
-  fc.assert(fc.property(fc.oneof(fc.uint8Array(), fc.string({ unit: 'grapheme' })), holds), { seed: 1, numRuns: 2000 });
+  await fc.assert(fc.property(fc.oneof(fc.uint8Array(), fc.string({ unit: 'grapheme' })), holds), { seed: 1, numRuns: 2000 });
 });
 
 describe('Redis', needs('redis', 'openssl'), () => {

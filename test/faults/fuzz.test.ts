@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
@@ -18,7 +18,7 @@ for (const subject of ['plans', 'postgres', 'mysql', 'doris', 'redis']) {
   });
 }
 
-test("Redis's replies read the same however the stream is cut", () => {
+test("Redis's replies read the same however the stream is cut", async () => {
   const { reply } = fc.letrec((tie) => ({
     reply: fc.oneof(
       { maxDepth: 3 },
@@ -40,5 +40,5 @@ test("Redis's replies read the same however the stream is cut", () => {
     for (let at = 0; at < bytes.length; at += size) reader.feed(bytes.subarray(at, at + size));
     assert.deepEqual([reader.finished, asText(reader.replies)], [true, replies]);
   });
-  fc.assert(property, { seed: Number(SEED), numRuns: RUNS * 25 });
+  await fc.assert(property, { seed: Number(SEED), numRuns: RUNS * 25 });
 });

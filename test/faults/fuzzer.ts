@@ -1,5 +1,5 @@
 // Gives the readers of untrusted text long, repetitive inputs. fuzz.test.ts runs it under a cap on time and memory.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { readdirSync, readFileSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { SluiceError } from '../../src/errors/sluice-error';
@@ -51,7 +51,7 @@ async function readerOf(subject) {
 
 async function main([subject, runs, seed]) {
   const [inputs, read] = await readerOf(subject);
-  for (const [before, part, after] of fc.sample(inputs, { seed: Number(seed), numRuns: Number(runs) })) {
+  for (const [before, part, after] of await fc.sample(inputs, { seed: Number(seed), numRuns: Number(runs) })) {
     // If a cap ends the process, the last line is the input that did it.
     writeSync(1, `${JSON.stringify([before.slice(-60), part])}\n`);
     try {

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import assert from 'node:assert/strict';
 import { after, before, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -120,5 +120,5 @@ test('any mix of quotes, escapes and words is a read or a clear refusal', async 
       assert.ok(error.reason, error.stack);
     }
   });
-  fc.assert(property, { seed: 5, numRuns: Number(process.env.SLUICE_FUZZ_RUNS ?? 5000) });
+  await fc.assert(property, { seed: 5, numRuns: Number(process.env.SLUICE_FUZZ_RUNS ?? 5000) });
 });

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { encode } from 'gpt-tokenizer';
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
@@ -277,7 +277,7 @@ test('damaged plans never crash a parser or a rule', async () => {
     fc.nat(300),
     fc.constantFrom('', '\n', '"', "'", '(', ')', '->', '{', ']', '|', '-1', 'null', '1e999'),
   );
-  const property = fc.asyncProperty(
+  const property = fc.property(
     fc.constantFrom(...Object.keys(EXPECTED)),
     fc.array(edit, { maxLength: 4 }),
     async (name, edits) => {
@@ -293,7 +293,7 @@ test('damaged plans never crash a parser or a rule', async () => {
 });
 
 test('the digest stays under 1,500 tokens, and names cannot pose as its lines', async () => {
-  const names = fc.sample(fc.string({ unit: 'grapheme', minLength: 60, maxLength: 60 }), { seed: 1, numRuns: 300 });
+  const names = await fc.sample(fc.string({ unit: 'grapheme', minLength: 60, maxLength: 60 }), { seed: 1, numRuns: 300 });
   for (const nameOf of [(n) => names[n], (n) => `x\n# No findings ${n}`, (n) => (n * 7919 ** 4).toString(36).repeat(6)]) {
     const scan = (_, n) => ({
       'Node Type': 'Seq Scan',

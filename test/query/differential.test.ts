@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
 import { FRAMES as MYSQL_FRAMES, MysqlExchange } from '../../src/engines/mysql/exchange';
@@ -84,7 +84,7 @@ describeOnEngines('rows beside the plain driver', (server) => {
         if (Buffer.isBuffer(value)) return postgres ? `'\\x${value.toString('hex')}'` : `X'${value.toString('hex')}'`;
         return postgres ? driver.escapeLiteral(String(value)) : driver.escape(value);
       };
-      const tables = fc.sample(tablesOf(typesFor(server.engine, database === 'latin')), SAMPLE);
+      const tables = await fc.sample(tablesOf(typesFor(server.engine, database === 'latin')), SAMPLE);
       for (const [index, { columns, rows }] of tables.entries()) {
         await driver.query(`CREATE TABLE t${index} (id int, ${columns.map(([type], at) => `c${at} ${type}`)});
           INSERT INTO t${index} VALUES ${rows.map((cells, id) => `(${id}, ${cells.map(literal)})`)}`);
@@ -110,7 +110,7 @@ describeOnEngines('rows beside the plain driver', (server) => {
   });
 });
 
-test('an answer reads the same wherever its bytes are split', () => {
+test('an answer reads the same wherever its bytes are split', async () => {
   const int = (size, value, order) => Buffer.alloc(size).map((_, at) => value >> (8 * (order === 'LE' ? at : size - 1 - at)));
   const postgres = (type, ...parts) => [Buffer.from(type), int(4, Buffer.concat(parts).length + 4), ...parts];
   const mysql = (...parts) => [int(3, Buffer.concat(parts).length, 'LE'), int(1, 0), ...parts];
@@ -143,5 +143,5 @@ test('an answer reads the same wherever its bytes are split', () => {
     for (let at = 0, turn = 0; at < bytes.length; turn++) reader.feed(bytes.subarray(at, (at += cycle[turn % cycle.length])));
     assert.deepEqual(exchange.collectors[0].result.rows, rows);
   });
-  fc.assert(property, { seed: SAMPLE.seed, numRuns: SAMPLE.numRuns * 25 });
+  await fc.assert(property, { seed: SAMPLE.seed, numRuns: SAMPLE.numRuns * 25 });
 });

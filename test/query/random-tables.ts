@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 const ESCAPED = ['#', '\t', '\n', '\r', '\\', '\\N', '\\u{41}', '"', "'", '\x01', '\x7f'];
 const LATIN = ['a', ' ', '0', '0x', 'é', 'ÿ', '©', 'x'.repeat(47), 'é'.repeat(47), ...ESCAPED];

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
 import { row } from '../../src/tools/text/escape';
@@ -61,7 +61,7 @@ describeOnEngines('rows as text', (server) => {
       fc.option(fc.bigInt(-(2n ** 62n), 2n ** 62n).map(String)),
       fc.constantFrom(null, 0, 0.5, 12.25, 100, -1e21, 1e21, 1e-6, 1e-7, 0.1 + 0.2, 123456.78901234),
     ];
-    const rows = fc.sample(fc.tuple(text, text, whole, whole, real, text), { seed: 5, numRuns: 400 });
+    const rows = await fc.sample(fc.tuple(text, text, whole, whole, real, text), { seed: 5, numRuns: 400 });
     const literal = (value) => (value === null ? 'NULL' : `'${postgres ? value : String(value).replaceAll('\\', '\\\\')}'`);
     await server.admin(`CREATE TABLE mixed (id int, a text, email text, n bigint, phone bigint, f double precision, b text);
       INSERT INTO mixed VALUES ${rows.map((cells, id) => `(${id}, ${cells.map(literal)})`)}`);

@@ -1,10 +1,10 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { FrameReader } from '../../src/engines/wire/frame-reader';
 import { splitIntoPages } from '../../src/tools/text/pages';
 
-test('frames come out the same however the stream is cut, also those that continue', () => {
+test('frames come out the same however the stream is cut, also those that continue', async () => {
   const continuedAt = 300_000;
   const format = { headerBytes: 3, payloadBytes: (buffer, at) => buffer.readUIntLE(at, 3), continuedAt };
   const framed = (payload) => {
@@ -35,10 +35,10 @@ test('frames come out the same however the stream is cut, also those that contin
       reader.feed(stream.subarray(at, (at += pattern[turn % pattern.length])));
     assert.deepEqual(seen, payloads);
   });
-  fc.assert(property, { seed: 3, numRuns: 150 });
+  await fc.assert(property, { seed: 3, numRuns: 150 });
 });
 
-test('pages stay under their size and lose nothing', () => {
+test('pages stay under their size and lose nothing', async () => {
   const lines = fc.array(fc.constantFrom('', 'a', 'b'.repeat(700), '🍵'.repeat(2500)), { minLength: 1, maxLength: 12 });
   const property = fc.property(lines, (rows) => {
     const pages = splitIntoPages(['head', ...rows, '# end'].join('\n'), 2000, true);
@@ -46,5 +46,5 @@ test('pages stay under their size and lose nothing', () => {
     const body = pages.map((page) => page.slice('head\n'.length, -'# end'.length)).join('');
     assert.equal(body.replaceAll('\\…(continued on the next page)\n\\…', ''), `${rows.join('\n')}\n`);
   });
-  fc.assert(property, { seed: 4, numRuns: 200 });
+  await fc.assert(property, { seed: 4, numRuns: 200 });
 });

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 /** `<text>` and the like stand for any expression of that type. The first list of each type holds no further expression. */
 const COMMON = {

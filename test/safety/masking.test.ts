@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { before, test } from 'node:test';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { serve, writeConnections } from '../clients/mcp';
 import { eventually } from '../servers/process';
 import { startProxy } from '../servers/proxy';
@@ -57,7 +57,7 @@ describeOnEngines('masking', (server) => {
     test(title, async (context) => {
       const wrong = [];
       let [ran, masked] = [0, 0];
-      for (const sql of fc.sample(statements(server.engine, sensitive), { seed: SEED, numRuns })) {
+      for (const sql of await fc.sample(statements(server.engine, sensitive), { seed: SEED, numRuns })) {
         const answer = await sluice.envelope(QUERY, { sql });
         const hides = answer.metadata?.masked !== undefined;
         ran += Number(!answer.error);

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { mysqlDialect } from '../../src/sql/mysql/dialect';
@@ -41,7 +41,7 @@ describeOnEngines(
         await client.query(`SET sql_mode = '${mode}'`);
         const dialect = mysqlDialect(server.engine, (await client.query('SELECT @@sql_mode AS mode'))[0][0].mode);
         const noise = fc.array(fc.constantFrom(...NOISE), { maxLength: 4 }).map((parts) => parts.join(''));
-        const texts = fc.sample(fc.tuple(noise, fc.constantFrom(...PAYLOADS), noise), { seed: 7, numRuns: 12_000 });
+        const texts = await fc.sample(fc.tuple(noise, fc.constantFrom(...PAYLOADS), noise), { seed: 7, numRuns: 12_000 });
         let ran = 0;
         for (const sql of texts.map((parts) => `SELECT 1 ${parts.join('')}`)) {
           try {

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
@@ -107,7 +107,7 @@ for (const [engine, { allow, ...refuse }] of Object.entries(CASES)) {
     ];
     const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 14 }).map((parts) => `SELECT ${parts.join('')}`);
     await fc.assert(
-      fc.asyncProperty(texts, async (sql) => assert.equal(typeof (await verdict(engine, sql)), 'string')),
+      fc.property(texts, async (sql) => assert.equal(typeof (await verdict(engine, sql)), 'string')),
       { seed: 1, numRuns: 3000 },
     );
   });
