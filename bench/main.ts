@@ -29,7 +29,8 @@ async function main() {
   const wanted = positionals.length > 0 ? positionals : ['peers', 'soak'];
   const unknown = wanted.find((part) => part !== 'children' && !(part in PARTS));
   if (unknown) throw new Error(`There is no part ${unknown}. The parts are ${Object.keys(PARTS).join(', ')} and children.`);
-  ['postgres', 'mysql', 'redis', 'editor'].forEach(installProgram);
+  ['postgres', 'mysql', 'redis'].forEach(installProgram);
+  if (wanted.includes('editor') || wanted.includes('children')) installProgram('editor');
   installPeers();
   console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}\n`);
 

@@ -197,20 +197,18 @@ export function postgresDefinitions({ parser }: PostgresDialect, database: strin
         read(results) {
           const found: Definitions = new Map();
           const rowsOf = <Row extends { n: number }>(at: number) =>
-            Map.groupBy(toRecords<Row>(results.at(at)!), (row) => String(row.n - 1));
+            Map.groupBy(toRecords<Row>(results.at(at)!), (row) => row.n - 1);
           const columns = relations.length > 0 ? rowsOf<ColumnRow>(0) : undefined;
           const bodies = routines.length > 0 ? rowsOf<RoutineRow>(-1) : undefined;
           relations.forEach((one, index) => {
-            const rows = columns!.get(String(index));
+            const rows = columns!.get(index);
             found.set(keyOf(one), rows ? [relation(rows, one.name)] : []);
           });
           routines.forEach((one, index) => {
             // Such as dblink: it runs only where the owner allows it, or inside a view.
             const readsElsewhere = /SQL|server$|raw/.test(whyRefused(one.name.at(-1)!) ?? '');
             const isImplied = USUAL_SYMBOLS.test(one.name.at(-1)!);
-            const own = bodies!
-              .get(String(index))
-              ?.map((row) => ({ ...routine(row), implied: isImplied ? row.name : undefined }));
+            const own = bodies!.get(index)?.map((row) => ({ ...routine(row), implied: isImplied ? row.name : undefined }));
             found.set(keyOf(one), readsElsewhere ? [{ looseNames: [] }] : (own ?? []));
           });
           return found;
